@@ -1,0 +1,5 @@
+//! corpus
+
+mod word_id;
+
+pub use word_id::WordId;
