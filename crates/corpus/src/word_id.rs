@@ -1,8 +1,10 @@
 //! The number that stands for a word.
 
+use serde::{Deserialize, Serialize};
+
 /// A word's place in a vocabulary. The first ids are the special tokens; ids past the end of the
 /// vocabulary are one example's copyable unknown words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WordId(pub u32);
 
 impl WordId {
