@@ -1,0 +1,68 @@
+//! What can go wrong in a search.
+
+use crate::Method;
+
+/// A setting outside its range.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SettingsError {
+    /// The beam is empty or too wide.
+    #[error("the beam width must be from 1 to {max}, not {0}", max = Method::MAX_BEAM_WIDTH)]
+    BeamWidth(usize),
+    /// No results, or more than the beam holds, were asked for.
+    #[error("n_best must be from 1 to the beam width of {width}, not {n_best}")]
+    NBest {
+        /// The number of results asked for.
+        n_best: usize,
+        /// The beam's width.
+        width: usize,
+    },
+    /// The length penalty is too large, or not a number.
+    #[error("the length penalty must be from -{max} to {max}, not {0}", max = Method::MAX_LENGTH_PENALTY)]
+    LengthPenalty(f32),
+    /// Top-k sampling has nothing to draw from.
+    #[error("top-k sampling needs a k of at least 1")]
+    ZeroK,
+    /// No step is allowed.
+    #[error("the maximum length must be at least 1")]
+    ZeroMaxLength,
+    /// No length is allowed.
+    #[error("the minimum length of {min} is above the maximum length of {max}")]
+    MinAboveMax {
+        /// The minimum length.
+        min: usize,
+        /// The maximum length.
+        max: usize,
+    },
+    /// N-grams of no tokens cannot be blocked.
+    #[error("no_repeat_ngram must be at least 1; leave it unset to allow repeats")]
+    ZeroNgram,
+}
+
+/// Why a search failed; `E` is the model's own error. Steps count from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SearchError<E> {
+    /// The settings are invalid.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The model failed.
+    #[error(transparent)]
+    Model(E),
+    /// The model's answer has the wrong shape.
+    #[error("at step {step} the model's answer does not have the {rows} rows asked for")]
+    Shape {
+        /// The step.
+        step: usize,
+        /// The number of rows asked for.
+        rows: usize,
+    },
+    /// The model gave NaN or an infinity as a candidate's log-probability.
+    #[error("at step {step} the model gave prompt {prompt} a log-probability that is not finite")]
+    NotFinite {
+        /// The step.
+        step: usize,
+        /// The prompt's index in the batch.
+        prompt: usize,
+    },
+}
