@@ -1,0 +1,125 @@
+//! From a line to its words, as sacreBLEU splits them.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, mteval};
+
+/// How a line is split into words. Each is printed and parsed by its name in sacreBLEU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tokeniser {
+    /// `13a`: whitespace and ASCII punctuation, as WMT's mteval-v13a script does.
+    #[default]
+    #[serde(rename = "13a")]
+    Mteval13a,
+    /// `none`: whitespace alone, for text that is already tokenised.
+    None,
+    /// `char`: every character but whitespace is a word.
+    Char,
+}
+
+impl Tokeniser {
+    const ALL: [Self; 3] = [Self::Mteval13a, Self::None, Self::Char];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Mteval13a => "13a",
+            Self::None => "none",
+            Self::Char => "char",
+        }
+    }
+
+    /// Makes the changes to a line's text that come before splitting it.
+    pub(crate) fn prepare(self, line: &str, lowercase: bool) -> Prepared<'_> {
+        let line = line.trim_end_matches(is_space);
+        let text = if lowercase { Cow::Owned(line.to_lowercase()) } else { Cow::Borrowed(line) };
+        Prepared {
+            text: if self == Self::Mteval13a { mteval::unescape(text) } else { text },
+            tokeniser: self,
+        }
+    }
+}
+
+impl fmt::Display for Tokeniser {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Tokeniser {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let known = Self::ALL.into_iter().find(|tokeniser| tokeniser.name().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| Error::UnknownTokeniser(name.to_owned()))
+    }
+}
+
+/// A line whose words are slices of its text.
+pub(crate) struct Prepared<'a> {
+    text: Cow<'a, str>,
+    tokeniser: Tokeniser,
+}
+
+impl Prepared<'_> {
+    pub fn for_each_word<'s>(&'s self, visit: impl FnMut(&'s str)) {
+        let text = &*self.text;
+        match self.tokeniser {
+            Tokeniser::Mteval13a => mteval::split(text, visit),
+            Tokeniser::None => text.split(is_space).filter(|word| !word.is_empty()).for_each(visit),
+            Tokeniser::Char => text.matches(|character| !is_space(character)).for_each(visit),
+        }
+    }
+}
+
+/// Python's whitespace, which adds the four ASCII separators to Unicode's.
+pub(crate) const fn is_space(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{1c}'..='\u{1f}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(tokeniser: Tokeniser, line: &str) -> String {
+        let prepared = tokeniser.prepare(line, false);
+        let mut words = Vec::new();
+        prepared.for_each_word(|word| words.push(word));
+        words.join(" ")
+    }
+
+    #[test]
+    fn mteval_splits_as_sacrebleu_does() {
+        for (line, words) in [
+            ("Hello, world. It's well-known!", "Hello , world . It's well-known !"),
+            ("$1,000.50 (a/b) in 1975.", "$ 1,000.50 ( a / b ) in 1975 ."),
+            ("3-4 a-4 4--a .5", "3 - 4 a-4 4 - -a . 5"),
+            ("a..5 a...5 1..5 1...5", "a . .5 a . . . 5 1 . . 5 1 . . .5"),
+            ("&quot;a&quot; &amp;lt; &amp;quot;", "\" a \" < & quot ;"),
+            ("a<skipped>b c-\nd e\nf-\n", "ab cd e f-"),
+            ("猫。\u{3000}é,ü\u{a0}x\u{1f}y", "猫。 é , ü x y"),
+        ] {
+            assert_eq!(split(Tokeniser::Mteval13a, line), words);
+        }
+    }
+
+    #[test]
+    fn the_others_split_on_pythons_whitespace() {
+        let line = " a,b\u{1c}猫\u{3000}&lt;\r\n";
+        assert_eq!(split(Tokeniser::None, line), "a,b 猫 &lt;");
+        assert_eq!(split(Tokeniser::Char, line), "a , b 猫 & l t ;");
+    }
+
+    #[test]
+    fn names_parse_in_any_case() {
+        for tokeniser in Tokeniser::ALL {
+            assert_eq!(tokeniser.to_string().to_uppercase().parse(), Ok(tokeniser));
+        }
+        assert_eq!("intl".parse::<Tokeniser>(), Err(Error::UnknownTokeniser("intl".into())));
+    }
+}
