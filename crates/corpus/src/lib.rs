@@ -1,9 +1,57 @@
 //! Dialogue files in, examples of word ids out.
+//!
+//! 1. [`Corpus::read`] turns a file or folder into [`Dialogue`]s, in splits that share none.
+//! 2. [`Encoder::fit`] learns a [`Vocabulary`] and each word's IDF from the training split.
+//! 3. [`Encoder::examples`] makes an [`Example`] of every reply: its context, the facts that best match
+//!    that context, and ids for the unknown words that a model may copy.
+//!
+//! Each step counts what it cut, merged or dropped: see [`ReadReport`], [`VocabularyReport`] and
+//! [`ExampleReport`].
+//!
+//! ```
+//! use wadai_corpus::{Dialogue, Encoder, Settings, WordId};
+//!
+//! let train = [
+//!     Dialogue::new(["Who directed it?", "Nolan did."]),
+//!     Dialogue::new(["Who directed that?", "Bigelow did."]),
+//! ];
+//! let encoder = Encoder::fit(&train, &Settings { facts: 1, ..Settings::default() })?;
+//! let vocabulary = encoder.vocabulary();
+//!
+//! let jaws = Dialogue::new(["Who directed Jaws?", "Spielberg did."])
+//!     .with_facts(["A shark terrifies a town. Spielberg directed Jaws."]);
+//! let (examples, _report) = encoder.examples(&[jaws]);
+//! let example = &examples[0];
+//! assert_eq!(encoder.decode(&example.facts()[0], example), "spielberg directed jaws.");
+//!
+//! // "spielberg" is no vocabulary word, but the fact holds it, so the reply can copy it.
+//! let reply = example.reply();
+//! assert!(reply[0].index() >= vocabulary.len());
+//! assert_eq!(example.word(reply[0], vocabulary), Some("spielberg"));
+//! assert_eq!(reply.last(), Some(&WordId::EOS));
+//! # Ok::<(), wadai_corpus::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
+mod corpus;
+mod dialogue;
+mod encode;
+mod error;
+mod read;
+mod settings;
+mod split;
+mod text;
 mod vocabulary;
 mod word_id;
 
+pub use corpus::Corpus;
+pub use dialogue::{Dialogue, Document};
+pub use encode::{Encoder, Example, ExampleReport, VocabularyReport};
+pub use error::{Error, MalformedDialogue, Result};
+pub use read::{MAX_RECORD_BYTES, ReadReport};
+pub use settings::Settings;
+pub use split::{Split, SplitMethod, SplitReport};
+pub use text::Tokenizer;
 pub use vocabulary::{Vocabulary, VocabularyError};
 pub use word_id::WordId;

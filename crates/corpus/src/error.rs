@@ -1,0 +1,75 @@
+//! What can go wrong between a file and its examples.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::VocabularyError;
+
+/// The result of reading or encoding a corpus.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a corpus could not be read or encoded. Each message is complete, cause included.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    /// A file or folder could not be read.
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    /// One line of a file is wrong.
+    #[error("{}:{line}: {cause}", path.display())]
+    Line { path: PathBuf, line: usize, cause: String },
+    /// A file or folder as a whole is not what its format asks for.
+    #[error("{}: {cause}", path.display())]
+    Layout { path: PathBuf, cause: String },
+    /// There is nothing to read.
+    #[error("{}: the corpus is empty: it holds 0 dialogues", path.display())]
+    Empty { path: PathBuf },
+    /// No dialogue has a reply.
+    #[error(
+        "{}: no dialogue has a reply: all {dropped} were dropped for having fewer than two turns \
+         (after dropping {blank_turns} blank turns and joining {merged_turns} to the same speaker's last)",
+        path.display()
+    )]
+    NoReplies { path: PathBuf, dropped: usize, blank_turns: usize, merged_turns: usize },
+    /// The training split only repeats the held-out ones.
+    #[error(
+        "{}: no training dialogue is left: all {dropped} were dropped because they are also in valid or test",
+        path.display()
+    )]
+    AllHeldOut { path: PathBuf, dropped: usize },
+    /// No word is common enough for the vocabulary.
+    #[error(
+        "the vocabulary would be empty: of {words} words in {dialogues} distinct training dialogues, none \
+         is in at least {min_dialogues} of them; add dialogues or lower min_dialogues"
+    )]
+    EmptyVocabulary { words: usize, dialogues: usize, min_dialogues: usize },
+    /// A setting has an impossible value.
+    #[error("{name} is {value}, but must be at least {least}")]
+    Setting { name: &'static str, value: usize, least: usize },
+    /// A name is not that of a split.
+    #[error("there is no split named {0:?}: the splits are train, valid and test")]
+    UnknownSplit(String),
+    /// A list of words is not a vocabulary.
+    #[error(transparent)]
+    Vocabulary(#[from] VocabularyError),
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn line(path: &Path, line: usize, cause: impl ToString) -> Self {
+        Self::Line { path: path.to_owned(), line, cause: cause.to_string() }
+    }
+
+    pub(crate) fn layout(path: &Path, cause: impl ToString) -> Self {
+        Self::Layout { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// Why one line is not a dialogue. The caller knows the file and the line number, and adds them.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct MalformedDialogue(pub(crate) String);

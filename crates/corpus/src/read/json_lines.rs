@@ -1,0 +1,57 @@
+//! The native format: a dialogue a line.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::{Collector, Reader, files, native};
+use crate::{Error, Result, Split};
+
+/// How much text is parsed in parallel at a time. A document repeated on every line is shared as it is
+/// collected, so the file is never in memory whole.
+const BATCH_BYTES: usize = 1 << 20;
+
+pub(super) struct JsonLines;
+
+impl Reader for JsonLines {
+    fn name(&self) -> &'static str {
+        "jsonl"
+    }
+
+    fn recognises(&self, path: &Path) -> bool {
+        files::has_extension(path, &["jsonl", "ndjson", "json"]) && !path.is_dir()
+    }
+
+    fn read(&self, path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        for line in files::lines(path)? {
+            let (number, line) = line?;
+            // Files joined end to end keep their byte order marks.
+            let json = line.trim_start_matches('\u{feff}').trim();
+            if json.is_empty() {
+                collector.ignore_blank_line();
+                continue;
+            }
+            bytes += json.len();
+            batch.push((number, json.to_owned()));
+            if bytes >= BATCH_BYTES {
+                collect(path, &batch, split, collector)?;
+                (batch, bytes) = (Vec::new(), 0);
+            }
+        }
+        collect(path, &batch, split, collector)
+    }
+}
+
+fn collect(
+    path: &Path,
+    lines: &[(usize, String)],
+    split: Option<Split>,
+    collector: &mut Collector,
+) -> Result<()> {
+    let records: Vec<_> = lines.par_iter().map(|(_, line)| native::parse(line)).collect();
+    for ((number, _), record) in lines.iter().zip(records) {
+        collector.add(split, record.map_err(|cause| Error::line(path, *number, cause))?);
+    }
+    Ok(())
+}
