@@ -38,6 +38,7 @@ mod beam;
 mod error;
 mod logits;
 mod model;
+mod normaliser;
 mod sampling;
 mod search;
 mod settings;

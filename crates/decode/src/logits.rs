@@ -1,15 +1,12 @@
 //! From dense logits to each row's best candidates.
 
 use rayon::prelude::*;
-use rten_simd::SimdOp;
-use rten_vecmath::{MaxNum, SumExpSub};
 
+use crate::normaliser::Normaliser;
 use crate::{Candidate, Row, Shortlist, TokenId};
 
 /// Logits tested against the threshold at once. Few chunks hold a candidate, so most cost one branch.
 const SCAN_CHUNK: usize = 64;
-/// Terms summed in `f32` before moving to `f64`, so that a long tail is not rounded away.
-const SUM_BLOCK: usize = 2048;
 
 /// Unnormalised log-probabilities, `[rows, width]` in row-major order.
 #[derive(Clone, Debug, PartialEq)]
@@ -89,26 +86,4 @@ fn offer_unboosted(logits: &[f32], normaliser: Normaliser, row: &Row<'_>, shortl
 
 fn is_banned_or_boosted(row: &Row<'_>, token: TokenId) -> bool {
     row.bans.binary_search(&token).is_ok() || row.boosts.binary_search_by_key(&token, |boost| boost.0).is_ok()
-}
-
-/// A row's log-sum-exp, in two parts so that large logits lose no precision.
-#[derive(Clone, Copy)]
-struct Normaliser {
-    max: f32,
-    log_sum: f32,
-}
-
-impl Normaliser {
-    /// `None` when the row is no distribution: all `-inf`, or holding NaN or `+inf`.
-    fn of(logits: &[f32]) -> Option<Self> {
-        let max = MaxNum::new(logits).dispatch();
-        let blocks = logits.chunks(SUM_BLOCK).map(|block| f64::from(SumExpSub::new(block, max).dispatch()));
-        let log_sum = blocks.sum::<f64>().ln() as f32;
-        (max.is_finite() && log_sum.is_finite()).then_some(Self { max, log_sum })
-    }
-
-    #[inline]
-    fn log_prob(self, logit: f32) -> f32 {
-        (logit - self.max) - self.log_sum
-    }
 }
