@@ -1,0 +1,70 @@
+//! One line of a text file of vectors. It stays bytes, since most lines need only their word decoded.
+
+use crate::RowProblem;
+
+/// The (rows, dimension) of a line that is two whole numbers.
+pub(super) fn header(line: &[u8]) -> Option<(usize, usize)> {
+    match fields(line).collect::<Vec<_>>()[..] {
+        [rows, dimension] => Some((parse(rows)?, parse(dimension)?)),
+        _ => None,
+    }
+}
+
+/// How many numbers end the line. The first field is the word even if it is a number.
+pub(super) fn count_numbers(line: &[u8]) -> usize {
+    let numbers = fields(line).rev().take_while(|field| parse::<f32>(field).is_some()).count();
+    numbers.min(count_fields(line).saturating_sub(1))
+}
+
+/// Splits a trimmed line into its word, which may hold spaces, and its last `dimension` fields.
+pub(super) fn split(line: &[u8], dimension: usize) -> Result<(&[u8], &[u8]), RowProblem> {
+    let field_count = count_fields(line);
+    if field_count <= dimension {
+        return Err(RowProblem::Length { expected: dimension, found: field_count.saturating_sub(1) });
+    }
+    let word_fields = field_count - dimension;
+    let mut field_starts = line.windows(2).enumerate().filter(|(_, pair)| starts_field(pair[0], pair[1]));
+    let (word, numbers) = line.split_at(field_starts.nth(word_fields - 1).map_or(0, |(gap, _)| gap));
+    // Otherwise a row with a number too many would pass for a word with a space.
+    if word_fields > 1 && count_numbers(word) > 0 {
+        return Err(RowProblem::Length { expected: dimension, found: count_numbers(line) });
+    }
+    Ok((word.trim_ascii_end(), numbers))
+}
+
+pub(super) fn values(numbers: &[u8]) -> impl Iterator<Item = Result<f32, RowProblem>> {
+    fields(numbers).map(|field| {
+        let value = parse::<f32>(field).filter(|value| value.is_finite());
+        value.ok_or_else(|| RowProblem::Number(String::from_utf8_lossy(field).chars().take(40).collect()))
+    })
+}
+
+fn parse<T: std::str::FromStr>(field: &[u8]) -> Option<T> {
+    str::from_utf8(field).ok()?.parse().ok()
+}
+
+fn fields(line: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    line.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty())
+}
+
+/// `fields(line).count()`. This sees every byte of the file, so it sums in bytes, which vectorises.
+fn count_fields(line: &[u8]) -> usize {
+    const RUN: usize = 256; // At most every other byte starts a field, so a run's sum fits.
+    let Some((&first, rest)) = line.split_first() else { return 0 };
+    let runs = line.chunks(RUN).zip(rest.chunks(RUN)).map(|(previous, bytes)| {
+        previous
+            .iter()
+            .zip(bytes)
+            .map(|(&previous, &byte)| u8::from(starts_field(previous, byte)))
+            .sum::<u8>()
+    });
+    usize::from(!is_separator(first)) + runs.map(usize::from).sum::<usize>()
+}
+
+fn starts_field(previous: u8, byte: u8) -> bool {
+    is_separator(previous) & !is_separator(byte)
+}
+
+fn is_separator(byte: u8) -> bool {
+    (byte == b' ') | (byte == b'\t')
+}
