@@ -159,7 +159,7 @@ fn fill_train_and_valid(homes: &mut Homes) {
             continue;
         }
         let spare = Split::ALL.into_iter().find_map(|donor| members(homes, donor).nth(1));
-        let lesser = || homes.iter().filter(|(_, home)| **home > needy).map(|(key, _)| *key).next();
+        let lesser = || homes.iter().find_map(|(&fingerprint, &home)| (home > needy).then_some(fingerprint));
         if let Some(fingerprint) = spare.or_else(lesser) {
             homes.insert(fingerprint, needy);
         }

@@ -9,7 +9,7 @@ use super::{Encoder, Idf};
 use crate::{Document, Tokenizer, WordId};
 
 /// Scores are whole numbers of this fraction of a nat, so that a tie does not hang on the order of a sum.
-const SCORE_UNITS: f32 = (1 << 24) as f32;
+const SCORE_UNITS: f32 = (1_u64 << 32) as f32;
 
 pub(super) fn sentences<'a>(
     document: &'a Document,

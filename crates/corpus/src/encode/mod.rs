@@ -7,6 +7,7 @@ mod passage;
 mod report;
 mod tally;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use example::Example;
@@ -104,7 +105,7 @@ impl Encoder {
     fn encode(
         &self,
         dialogues: &[Dialogue],
-        replies: fn(usize) -> std::ops::Range<usize>,
+        replies: fn(usize) -> Range<usize>,
     ) -> (Vec<Example>, ExampleReport) {
         let (documents, document_of) = distinct_documents(dialogues);
         let documents: Vec<_> =

@@ -6,7 +6,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::text::is_blank;
+use crate::text::{is_blank, normalize};
 use crate::{Dialogue, Document, Error, Result, Split, SplitReport};
 
 /// What reading found, and all that it merged, dropped or passed over.
@@ -50,7 +50,7 @@ pub(crate) struct Turn {
 }
 
 impl Record {
-    /// Drops blank turns, then joins each speaker's consecutive turns.
+    /// Drops blank turns, then joins each speaker's consecutive turns. "Ann" and "ann" are one speaker.
     pub fn into_dialogue(self, report: &mut ReadReport) -> Dialogue {
         report.dialogues_read += 1;
         report.turns_read += self.turns.len();
@@ -64,6 +64,7 @@ impl Record {
                 report.blank_turns += 1;
                 continue;
             }
+            let speaker = speaker.as_deref().map(normalize);
             match turns.last_mut() {
                 Some(last) if speaker.is_some() && speaker == last_speaker => {
                     report.merged_turns += 1;

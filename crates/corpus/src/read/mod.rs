@@ -6,8 +6,7 @@ mod files;
 mod json_lines;
 pub(crate) mod native;
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use collector::Collector;
 pub use collector::ReadReport;
@@ -48,27 +47,45 @@ fn reader_for(path: &Path) -> Option<&'static dyn Reader> {
 
 /// Reads the files of `folder` that are named for a split, and gives the format of the first.
 fn read_split_folder(folder: &Path, collector: &mut Collector) -> Result<&'static str> {
-    let mut found = BTreeMap::new();
-    for path in files::entries(folder)? {
-        let Some((split, reader)) = split_named_by(&path).zip(reader_for(&path)) else {
-            collector.ignore_file(&path);
-            continue;
-        };
-        if let Some((other, _)) = found.insert(split, (path.clone(), reader)) {
-            let cause = format!("{} is the {split} split too: keep one of them", other.display());
-            return Err(Error::layout(&path, cause));
+    let entries = files::entries(folder)?;
+    let mut format = None;
+    let mut read = Vec::new();
+    for split in Split::ALL {
+        if let Some((path, reader)) = file_of(split, &entries)? {
+            reader.read(path, Some(split), collector)?;
+            format.get_or_insert(reader.name());
+            read.push(path);
         }
     }
-    for (split, (path, reader)) in &found {
-        reader.read(path, Some(*split), collector)?;
-    }
-    found.values().next().map(|(_, reader)| reader.name()).ok_or_else(|| {
+    entries
+        .iter()
+        .filter(|path| !read.contains(&path.as_path()))
+        .for_each(|path| collector.ignore_file(path));
+    format.ok_or_else(|| {
         let cause = "this folder has no train.jsonl, valid.jsonl or test.jsonl, and is not CMU_DoG \
                      (Conversations and WikiData); to read one file, give its path";
         Error::layout(folder, cause)
     })
 }
 
+/// The one readable file that is named for `split`. If there are only unreadable ones, carrying on
+/// without them would quietly change the splits.
+fn file_of(split: Split, entries: &[PathBuf]) -> Result<Option<(&Path, &'static dyn Reader)>> {
+    let named: Vec<_> = entries.iter().filter(|path| split_named_by(path) == Some(split)).collect();
+    let mut readable = named.iter().filter_map(|path| Some((path.as_path(), reader_for(path)?)));
+    match (readable.next(), readable.next(), named.first()) {
+        (Some((first, _)), Some((second, _)), _) => {
+            Err(Error::layout(first, format!("{} is the {split} split too: keep one", second.display())))
+        }
+        (None, _, Some(path)) => Err(Error::layout(
+            path,
+            format!("this is named as the {split} split, but not as a known format, such as {split}.jsonl"),
+        )),
+        (file, ..) => Ok(file),
+    }
+}
+
+/// `train.jsonl` and `train.jsonl.gz` both name the training split.
 fn split_named_by(path: &Path) -> Option<Split> {
-    path.file_stem()?.to_str()?.parse().ok()
+    path.file_prefix()?.to_str()?.parse().ok()
 }

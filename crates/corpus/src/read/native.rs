@@ -20,9 +20,19 @@ pub(crate) fn is_meant_as_json(line: &str) -> bool {
 
 pub(crate) fn parse(line: &str) -> Result<Record, MalformedDialogue> {
     serde_json::from_str(line)
-        .map_err(|error| format!("invalid JSON ({}): {SHAPE}", json_cause(&error)))
+        .map_err(|error| format!("{}: {SHAPE}", syntax_cause(line, &error)))
         .and_then(record)
         .map_err(MalformedDialogue)
+}
+
+fn syntax_cause(line: &str, error: &serde_json::Error) -> String {
+    if line == "[" {
+        "this opens a JSON array, not JSON Lines".to_owned()
+    } else if line.contains("}\r") {
+        "lines end in a bare carriage return, not LF or CRLF".to_owned()
+    } else {
+        format!("invalid JSON ({})", json_cause(error))
+    }
 }
 
 fn record(value: Value) -> Result<Record, String> {
@@ -90,7 +100,8 @@ fn label(what: &str, value: Value) -> Result<Option<String>, String> {
     match value {
         Value::Null => Ok(None),
         Value::String(text) => Ok(Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)),
-        Value::Number(number) => Ok(Some(number.to_string())),
+        // Data frames write 12 as 12.0.
+        Value::Number(number) => Ok(Some(number.to_string().trim_end_matches(".0").to_owned())),
         other => Err(mismatch(what, &other, "a string or a number")),
     }
 }
