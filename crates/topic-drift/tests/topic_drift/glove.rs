@@ -1,0 +1,96 @@
+use ndarray::{Array2, array, s};
+use tempfile::NamedTempFile;
+use wadai_corpus::Vocabulary;
+use wadai_topic_drift::{Error, RowProblem, WordVectors};
+
+fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    file
+}
+
+/// The rows of `words`, in order.
+fn read(bytes: impl AsRef<[u8]>, words: &[&str]) -> Result<Array2<f32>, Error> {
+    let vocabulary = Vocabulary::from_words(words.iter().copied()).unwrap();
+    Ok(WordVectors::read_glove(file(bytes), &vocabulary)?.matrix().slice(s![5.., ..]).to_owned())
+}
+
+fn problem(bytes: impl AsRef<[u8]>) -> (usize, RowProblem) {
+    match read(bytes, &["cat", "dog"]) {
+        Err(Error::Row { line, problem, .. }) => (line, problem),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_word_with_spaces_is_kept_whole() {
+    for dots in [". . .", ".\u{a0}.\u{a0}."] {
+        for text in [format!("cat 1 0\n{dots} 0 1\n"), format!("{dots} 0 1\ncat 1 0\n")] {
+            assert_eq!(read(text, &["cat", ".", dots]).unwrap(), array![[1., 0.], [0., 0.], [0., 1.]]);
+        }
+    }
+}
+
+#[test]
+fn a_broken_word_is_named_by_line_and_can_be_skipped() {
+    let bytes = b"cat 1 0\ncaf\xE2 1 1\ndog 0 1\n";
+    assert_eq!(problem(bytes), (2, RowProblem::Encoding));
+
+    let vocabulary = Vocabulary::from_words(["cat", "dog"]).unwrap();
+    let (vectors, skipped_lines) = WordVectors::read_glove_lossy(file(bytes), &vocabulary).unwrap();
+    assert_eq!(vectors.matrix().slice(s![5.., ..]), array![[1., 0.], [0., 1.]]);
+    assert_eq!(skipped_lines, [2]);
+}
+
+#[test]
+fn a_header_and_ways_of_saving_change_nothing() {
+    let utf16 = "\u{feff}cat 1 0 0\ndog 0 1 0\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        "cat 1 0 0\ndog 0 1 0\n",
+        "2 3\ncat 1 0 0\ndog 0 1 0",
+        "\u{feff}2 3\r\ncat 1 0 0 \r\n\r\ndog 0 1 0 \r\n",
+        "\n cat\t1\t0\t0\ndog  0.0   1e0 +0\n\n",
+    ];
+    for bytes in texts.map(Vec::from).into_iter().chain([utf16]) {
+        assert_eq!(read(bytes, &["cat", "dog"]).unwrap(), array![[1., 0., 0.], [0., 1., 0.]]);
+    }
+}
+
+#[test]
+fn a_number_can_be_a_word() {
+    assert_eq!(read("1975 1 0\nnan 0 1", &["1975", "nan"]).unwrap(), array![[1., 0.], [0., 1.]]);
+}
+
+#[test]
+fn long_rows_are_read_whole() {
+    let text = format!("dog{}\ncat{}", " 1".repeat(700), " -0.25".repeat(700));
+    assert_eq!(read(text, &["cat"]).unwrap(), Array2::from_elem((1, 700), -0.25));
+}
+
+#[test]
+fn an_exact_match_wins_and_then_the_first() {
+    let text = "Cat 1\ncat 2\nCAT 3\ncat 4\nÉTÉ 5\nÉté 6\n";
+    assert_eq!(read(text, &["cat", "été"]).unwrap(), array![[2.], [5.]]);
+}
+
+#[test]
+fn a_malformed_row_is_named_by_line() {
+    assert_eq!(problem("cat 1 0\n\nemu 1"), (3, RowProblem::Length { expected: 2, found: 1 }));
+    assert_eq!(problem("cat 1 0\ndog 1 0 0"), (2, RowProblem::Length { expected: 2, found: 3 }));
+    assert_eq!(problem("1 3\ncat 1 0"), (2, RowProblem::Length { expected: 3, found: 2 }));
+    assert_eq!(problem("cat 1 0\ndog 1 x"), (2, RowProblem::Number("x".into())));
+    assert_eq!(problem("cat 1 NaN"), (1, RowProblem::Number("NaN".into())));
+    assert_eq!(problem("cat 0,5 0,1"), (1, RowProblem::NoNumbers));
+    assert_eq!(problem("2 99999999999"), (1, RowProblem::Dimension(99_999_999_999)));
+    assert_eq!(problem(vec![b'x'; 2 << 20]), (1, RowProblem::TooLong));
+}
+
+#[test]
+fn a_file_that_is_cut_short_useless_or_missing_is_an_error() {
+    assert!(matches!(read("3 2\ncat 1 0", &["cat"]), Err(Error::RowCount { promised: 3, found: 1, .. })));
+    assert!(matches!(read("emu 1 0\n<unk> 0 1", &["cat"]), Err(Error::NoSharedWord { rows: 2, .. })));
+    assert!(matches!(read("", &["cat"]), Err(Error::NoSharedWord { rows: 0, .. })));
+
+    let error = WordVectors::read_glove("missing.txt", &Vocabulary::from_words(["cat"]).unwrap());
+    assert!(error.unwrap_err().to_string().starts_with("missing.txt: "));
+}
