@@ -74,6 +74,9 @@ pub enum RowProblem {
     /// The line is far longer than any row of text vectors.
     #[error("the line is over a megabyte long, so this is not a text file of word vectors")]
     TooLong,
+    /// The first line is really several.
+    #[error("lines end in a lone carriage return: save the file with LF or CRLF line ends")]
+    LineEnds,
     /// The first row does not end in numbers.
     #[error("expected a word and then numbers such as -0.25, separated by spaces")]
     NoNumbers,

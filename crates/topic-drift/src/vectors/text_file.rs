@@ -78,6 +78,9 @@ fn read(
 }
 
 fn dimension(first_line: &[u8], header: Option<(usize, usize)>) -> Result<usize, RowProblem> {
+    if first_line.contains(&b'\r') {
+        return Err(RowProblem::LineEnds);
+    }
     match header.map_or_else(|| text_row::count_numbers(first_line), |(_, dimension)| dimension) {
         0 if header.is_none() => Err(RowProblem::NoNumbers),
         dimension @ 1..=Settings::MAX_DIMENSION => Ok(dimension),

@@ -80,6 +80,7 @@ fn a_malformed_row_is_named_by_line() {
     assert_eq!(problem("1 3\ncat 1 0"), (2, RowProblem::Length { expected: 3, found: 2 }));
     assert_eq!(problem("cat 1 0\ndog 1 x"), (2, RowProblem::Number("x".into())));
     assert_eq!(problem("cat 1 NaN"), (1, RowProblem::Number("NaN".into())));
+    assert_eq!(problem("cat 1 0\rdog 0 1\r"), (1, RowProblem::LineEnds));
     assert_eq!(problem("cat 0,5 0,1"), (1, RowProblem::NoNumbers));
     assert_eq!(problem("2 99999999999"), (1, RowProblem::Dimension(99_999_999_999)));
     assert_eq!(problem(vec![b'x'; 2 << 20]), (1, RowProblem::TooLong));
