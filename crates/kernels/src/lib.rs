@@ -1,1 +1,82 @@
-//! kernels
+//! Fused candle operations with their gradients: tensors in, tensors out.
+//!
+//! Every operation is a method of [`Backend`] and exists twice. The *fused* form runs on the CPU in
+//! `f32`, with vector instructions chosen at run time and rayon's threads. Its *plain* twin is made
+//! of stock candle operations, runs on any device, and is the oracle in the tests.
+//!
+//! | Operation | What fusing saves |
+//! |---|---|
+//! | [`Backend::gru`] | One graph node for whole sequences; the input is projected once per distinct word. |
+//! | [`Backend::attention_weights`], [`Backend::weighted_sums`] | The `[query, key, hidden]` tensor is never stored. |
+//! | [`Backend::log_probs`] | Projection, softmax and selection in blocks that stay in the cache. |
+//! | [`Backend::projection`] | The same for decoding, on weights packed once. |
+//! | [`Backend::lookup`] | A gradient for the rows used, not for the whole table. |
+//! | [`Adam`] | Clipping and the update in one pass, in place. |
+//! | [`Backend::linear`] | Only the gradients that are needed. |
+//!
+//! Nothing is padded. Sequences lie end to end in one `[token, width]` matrix, and [`Segments`] says
+//! where each starts. Sums have a fixed order, whatever the number of threads.
+//!
+//! ```
+//! use candle_core::{Device, Tensor};
+//! use wadai_kernels::{AttentionPlan, Backend, Segments};
+//!
+//! // One query attends to two equal keys, so it averages their values.
+//! let plan = AttentionPlan::new(Segments::from_lengths([2]), [(1, 0..1)])?;
+//! let keys = Tensor::new(&[[0.5f32], [0.5]], &Device::Cpu)?;
+//! let query = Tensor::new(&[[1f32]], &Device::Cpu)?;
+//! let score = Tensor::new(&[1f32], &Device::Cpu)?;
+//! let values = Tensor::new(&[[2f32], [4.]], &Device::Cpu)?;
+//!
+//! let backend = Backend::fused();
+//! let weights = backend.attention_weights(&keys, &query, &score, &plan)?;
+//! assert_eq!(backend.weighted_sums(&weights, &values, &plan)?.to_vec2::<f32>()?, [[3.]]);
+//! # Ok::<(), candle_core::Error>(())
+//! ```
+
+mod adam;
+mod attention;
+mod gradient;
+mod gru;
+mod linear;
+mod lookup;
+mod output;
+mod segments;
+mod support;
+
+pub use adam::{Adam, AdamSettings};
+pub use attention::{AttentionPlan, Span};
+pub use gradient::Gradient;
+pub use lookup::Lookup;
+pub use output::{BlockedLogits, Gumbel, LogProbs, LogitBlock, Noise, Pick, Projection, Softmax};
+pub use segments::Segments;
+
+use candle_core::Device;
+use support::pool::Pool;
+
+/// Which form of each operation runs. Clones share their working memory.
+#[derive(Clone, Debug)]
+pub struct Backend(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    Fused(Pool),
+    Plain,
+}
+
+impl Backend {
+    /// The fused operations, for `f32` tensors on the CPU.
+    pub fn fused() -> Self {
+        Self(Form::Fused(Pool::default()))
+    }
+
+    /// Stock candle operations, for any device.
+    pub fn plain() -> Self {
+        Self(Form::Plain)
+    }
+
+    /// The fastest form that runs on `device`.
+    pub fn for_device(device: &Device) -> Self {
+        if device.is_cpu() { Self::fused() } else { Self::plain() }
+    }
+}

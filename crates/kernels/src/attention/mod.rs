@@ -1,0 +1,47 @@
+//! Additive attention over sources of different lengths.
+
+mod plain;
+mod plan;
+mod sums;
+mod weights;
+
+pub use plan::{AttentionPlan, Span};
+
+use candle_core::{Result, Tensor, bail};
+
+use crate::{Backend, Form};
+
+impl Backend {
+    /// `softmax(score · tanh(key + query))` over each of the plan's spans, laid end to end:
+    /// `[key, hidden]`, `[query, hidden]`, `[hidden]` -> `[weight]`.
+    pub fn attention_weights(
+        &self,
+        keys: &Tensor,
+        queries: &Tensor,
+        score: &Tensor,
+        plan: &AttentionPlan,
+    ) -> Result<Tensor> {
+        let hidden = score.dims1()?;
+        if keys.dims() != [plan.keys.total(), hidden]
+            || queries.dims() != [plan.total(|g| &g.queries), hidden]
+        {
+            bail!("attention: keys {keys:?} and queries {queries:?} do not fit the plan");
+        }
+        match self.0 {
+            Form::Fused(_) => weights::fused(keys, queries, score, plan),
+            Form::Plain => plain::weights(keys, queries, score, plan),
+        }
+    }
+
+    /// Each span's sum of `values` under its `weights`, zero for an empty span:
+    /// `[weight]`, `[key, width]` -> `[span, width]`.
+    pub fn weighted_sums(&self, weights: &Tensor, values: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
+        if weights.dims1()? != plan.total(|g| &g.weights) || values.dims2()?.0 != plan.keys.total() {
+            bail!("attention: weights {weights:?} and values {values:?} do not fit the plan");
+        }
+        match self.0 {
+            Form::Fused(_) => sums::fused(weights, values, plan),
+            Form::Plain => plain::sums(weights, values, plan),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Rows of an embedding table, gathered once for a whole batch.
+
+use candle_core::backprop::GradStore;
+use candle_core::{Error, Result, Tensor, Var};
+
+use crate::{Backend, Form, Gradient};
+
+/// The part of a table that one batch reads.
+pub struct Lookup {
+    table: Tensor,
+    /// The rows gathered, ascending, and their copy, which stands in for the table in the graph.
+    gathered: Option<(Vec<u32>, Var)>,
+}
+
+impl Backend {
+    /// Prepares to read `rows` of `table`, `[word, width]`. They may repeat.
+    pub fn lookup(&self, table: &Tensor, rows: impl IntoIterator<Item = u32>) -> Result<Lookup> {
+        let mut gathered = None;
+        if matches!(self.0, Form::Fused(_)) && table.track_op() {
+            let mut rows: Vec<u32> = rows.into_iter().collect();
+            rows.sort_unstable();
+            rows.dedup();
+            let copy = table.detach().index_select(&Tensor::new(&rows[..], table.device())?, 0)?;
+            gathered = Some((rows, Var::from_tensor(&copy)?));
+        }
+        Ok(Lookup { table: table.clone(), gathered })
+    }
+}
+
+impl Lookup {
+    /// `[row, width]`, for rows among those given to [`Backend::lookup`].
+    pub fn get(&self, rows: &[u32]) -> Result<Tensor> {
+        let device = self.table.device();
+        let Some((gathered, copy)) = &self.gathered else {
+            return self.table.index_select(&Tensor::new(rows, device)?, 0);
+        };
+        let places = rows.iter().map(|row| match gathered.binary_search(row) {
+            Ok(place) => Ok(place as u32),
+            Err(_) => Err(Error::msg(format!("lookup: row {row} was not gathered"))),
+        });
+        copy.index_select(&Tensor::new(places.collect::<Result<Vec<_>>>()?, device)?, 0)
+    }
+
+    /// The table's gradient, after a backward pass that gave `store`.
+    pub fn gradient(&self, store: &GradStore) -> Result<Gradient> {
+        let Some((rows, copy)) = &self.gathered else { return Gradient::of(&self.table, store) };
+        let values = Gradient::of(copy, store)?.values;
+        Ok(Gradient { shape: self.table.shape().clone(), rows: Some(rows.clone()), values })
+    }
+}

@@ -1,0 +1,170 @@
+//! The output layer as one graph node: three matrix products, and the logits as its only large store.
+
+use std::sync::PoisonError;
+
+use candle_core::{Result, Tensor};
+use rayon::prelude::*;
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, SimdOp, SimdUnaryOp};
+use rten_vecmath::Exp;
+
+use super::gumbel::perturb;
+use super::logits::{BLOCK, BlockedLogits, block_words};
+use super::{GradientSlot, Pick, Softmax};
+use crate::Segments;
+use crate::support::graph::{read, record};
+use crate::support::matmul::{Packed, matrix, multiply, multiply_add};
+use crate::support::pool::{Buffer, Pool};
+use crate::support::rows::span;
+use crate::support::simd::{for_lanes, sum_of};
+
+/// The features' gradient is summed over this many ranges of words at most, each in its own task.
+/// The number is fixed so that the order of the sums does not depend on the threads.
+const STRIPES: usize = 8;
+
+pub(super) fn log_probs(
+    pool: &Pool,
+    features: &Tensor,
+    weight: &Tensor,
+    softmaxes: Vec<Softmax>,
+    slot: GradientSlot,
+) -> Result<Vec<Tensor>> {
+    let (rows, (words, width)) = (features.dim(0)?, weight.dims2()?);
+    let gumbels: Vec<_> = softmaxes.iter().map(|softmax| softmax.gumbel.as_ref()).collect();
+    let logits = read([features, weight], |[features, weight]| {
+        BlockedLogits::new(pool, (rows, words), &gumbels, |words, block| {
+            multiply(
+                block,
+                matrix(features, width),
+                &matrix(&weight[span(&words, width)], width).transposed(),
+            )
+        })
+    })?;
+    let normalisers =
+        |softmax| (0..rows).into_par_iter().map(|row| logits.log_normaliser_of(softmax, row)).collect();
+    let normalisers = (0..softmaxes.len()).map(normalisers).collect();
+    let layer = Layer { pool: pool.clone(), rows, words, width, logits, normalisers, softmaxes };
+
+    let (picks, values) = (layer.picks(), layer.picked());
+    let all = record([features, weight], values, picks.total(), move |[features, weight], _, d_picked| {
+        let (d_features, d_weight) = layer.backward(features, weight, d_picked)?;
+        *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(d_weight);
+        Ok([Some(d_features), None])
+    })?;
+    picks.iter().map(|picks| all.narrow(0, picks.start, picks.len())).collect()
+}
+
+struct Layer {
+    pool: Pool,
+    rows: usize,
+    words: usize,
+    width: usize,
+    softmaxes: Vec<Softmax>,
+    logits: BlockedLogits,
+    /// `[softmax][row]`
+    normalisers: Vec<Vec<f32>>,
+}
+
+/// The gradient of the logits, in the two parts that a log-softmax gives it.
+struct LogitGradient {
+    /// `[softmax][row]`: every word gets this multiple of its probability.
+    spread: Vec<Vec<f32>>,
+    /// `[block]`: a picked word gets this as well.
+    picked: Vec<Vec<(Pick, f32)>>,
+}
+
+impl Layer {
+    fn picks(&self) -> Segments {
+        Segments::from_lengths(self.softmaxes.iter().map(|softmax| softmax.picks.len()))
+    }
+
+    fn picked(&self) -> Vec<f32> {
+        let mut values = Vec::new();
+        for (softmax, normalisers) in self.softmaxes.iter().zip(&self.normalisers) {
+            values.par_extend(softmax.picks.par_iter().map(|&Pick { row, word }| {
+                let logit = self.logits.logit(row, word);
+                perturb(softmax.gumbel.as_ref(), row, word, &[logit], &mut [0.])[0] - normalisers[row]
+            }));
+        }
+        values
+    }
+
+    fn backward(&self, features: &[f32], weight: &[f32], d_picked: &[f32]) -> Result<(Vec<f32>, Buffer)> {
+        let Self { rows, words, width, .. } = *self;
+        let gradient = self.logit_gradient(d_picked);
+        let packed_features = Packed::new(matrix(features, width));
+        let blocks_per_stripe = words.div_ceil(BLOCK).div_ceil(STRIPES);
+        let mut d_weight = self.pool.take(weight.len());
+
+        let stripes = d_weight.par_chunks_mut(blocks_per_stripe * BLOCK * width).enumerate();
+        let parts = stripes.map(|(stripe, d_weight)| {
+            let (mut d_features, mut scratch) =
+                (self.pool.take(features.len()), self.pool.take(rows * BLOCK));
+            d_features.fill(0.);
+            for (block, d_weight) in (stripe * blocks_per_stripe..).zip(d_weight.chunks_mut(BLOCK * width)) {
+                let words = block_words(block, words);
+                let d_logits = &mut scratch[..rows * words.len()];
+                self.fill_block(&gradient, block, d_logits);
+                let d_logits = matrix(d_logits, words.len());
+                multiply(d_weight, d_logits.transposed(), &packed_features)?;
+                multiply_add(&mut d_features, d_logits, &matrix(&weight[span(&words, width)], width))?;
+            }
+            Ok(d_features)
+        });
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        Ok((sum_of(parts.iter().map(|part| &part[..]), features.len()), d_weight))
+    }
+
+    fn logit_gradient(&self, d_picked: &[f32]) -> LogitGradient {
+        let mut spread = vec![vec![0.; self.rows]; self.softmaxes.len()];
+        let mut picked = vec![Vec::new(); self.words.div_ceil(BLOCK)];
+        for ((softmax, picks), spread) in self.softmaxes.iter().zip(self.picks().iter()).zip(&mut spread) {
+            let temperature = softmax.gumbel.as_ref().map_or(1., |gumbel| gumbel.temperature);
+            for (&pick, d_pick) in softmax.picks.iter().zip(&d_picked[picks]) {
+                spread[pick.row] -= d_pick / temperature;
+                picked[pick.word / BLOCK].push((pick, d_pick / temperature));
+            }
+        }
+        LogitGradient { spread, picked }
+    }
+
+    /// Writes the gradient of one block's logits, `[row, word in block]`.
+    fn fill_block(&self, gradient: &LogitGradient, block: usize, d_logits: &mut [f32]) {
+        let (words, mut scratch) = (block_words(block, self.words), [0.; BLOCK]);
+        for (row, sum) in d_logits.chunks_mut(words.len()).enumerate() {
+            let logits = self.logits.in_block(block, row);
+            sum.fill(0.);
+            for ((softmax, spread), normalisers) in
+                self.softmaxes.iter().zip(&gradient.spread).zip(&self.normalisers)
+            {
+                let logits = perturb(softmax.gumbel.as_ref(), row, words.start, logits, &mut scratch);
+                AddProbabilities { sum, scale: spread[row], logits, normaliser: normalisers[row] }.dispatch();
+            }
+        }
+        for (pick, d_pick) in &gradient.picked[block] {
+            d_logits[pick.row * words.len() + pick.word - words.start] += d_pick;
+        }
+    }
+}
+
+/// `sum += scale * exp(logits - normaliser)`
+struct AddProbabilities<'a> {
+    sum: &'a mut [f32],
+    scale: f32,
+    logits: &'a [f32],
+    normaliser: f32,
+}
+
+impl SimdOp for AddProbabilities<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let ops = isa.f32();
+        let (scale, normaliser) = (ops.splat(self.scale), ops.splat(self.normaliser));
+        for_lanes!(isa, self.sum.len(), |lanes| {
+            let probability = Exp::apply(isa, ops.sub(lanes.load(self.logits), normaliser));
+            lanes.add_to(ops.mul(scale, probability), self.sum);
+        });
+    }
+}
