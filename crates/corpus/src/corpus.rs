@@ -1,6 +1,6 @@
 //! All the dialogues of a file or folder, in their splits.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{Dialogue, Error, ReadReport, Result, Split, read, split};
 
@@ -9,6 +9,7 @@ use crate::{Dialogue, Error, ReadReport, Result, Split, read, split};
 pub struct Corpus {
     /// Train, then valid, then test.
     dialogues: Vec<Dialogue>,
+    path: PathBuf,
     format: &'static str,
     report: ReadReport,
 }
@@ -26,7 +27,8 @@ impl Corpus {
             return Err(Error::AllHeldOut { path: path.to_owned(), dropped: splits.dropped_from_train });
         }
         report.splits = splits;
-        Ok(Self { dialogues, format, report })
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Ok(Self { dialogues, path, format, report })
     }
 
     /// The dialogues of one split, in the order they were read.
@@ -48,6 +50,11 @@ impl Corpus {
     /// How many replies there are in all: one for every turn but a dialogue's first.
     pub fn pairs(&self) -> usize {
         self.dialogues.iter().map(|dialogue| dialogue.turns.len() - 1).sum()
+    }
+
+    /// Where it was read from: an absolute path, unless that was a pipe.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The name of the format that was read: `jsonl` or `cmu-dog`.

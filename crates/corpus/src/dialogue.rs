@@ -6,7 +6,6 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::text::{is_blank, normalize};
-use crate::{MalformedDialogue, ReadReport, read};
 
 /// A conversation, as it was written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,19 +28,6 @@ impl Dialogue {
     #[must_use]
     pub fn with_facts(self, passages: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { facts: Document::new(passages), ..self }
-    }
-
-    /// Reads one line of input to reply to: a dialogue in the native JSON form, or else plain text, which
-    /// is a single turn. A blank line has no turns.
-    ///
-    /// A line that opens like a JSON dialogue but is not one is an error, never taken for plain text.
-    pub fn from_line(line: &str) -> Result<Self, MalformedDialogue> {
-        let line = line.trim_start_matches('\u{feff}').trim();
-        if read::native::is_meant_as_json(line) {
-            Ok(read::native::parse(line)?.into_dialogue(&mut ReadReport::default()))
-        } else {
-            Ok(Self::new((!is_blank(line)).then_some(line)))
-        }
     }
 
     /// A hash of what was said, the same on every machine. The id, the facts, letter case, Unicode form,

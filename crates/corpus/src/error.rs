@@ -68,8 +68,3 @@ impl Error {
         Self::Layout { path: path.to_owned(), cause: cause.to_string() }
     }
 }
-
-/// Why one line is not a dialogue. The caller knows the file and the line number, and adds them.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct MalformedDialogue(pub(crate) String);

@@ -2,7 +2,7 @@
 
 use candle_core::{Result, Tensor, bail};
 
-use crate::support::graph::{read, record};
+use crate::support::graph::{read, record, zeros_from};
 use crate::support::matmul::{matrix, multiply, multiply_add};
 use crate::support::simd::sum_of;
 use crate::{Backend, Form};
@@ -27,6 +27,9 @@ impl Backend {
 }
 
 fn plain(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    if input.dim(0)? == 0 {
+        return zeros_from(&[input, weight, bias.unwrap_or(weight)], (0, weight.dim(0)?));
+    }
     let product = input.matmul(&weight.t()?)?;
     bias.map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
 }

@@ -45,7 +45,8 @@ impl Segments {
         self.iter().enumerate().flat_map(|(segment, rows)| rows.map(move |_| segment))
     }
 
-    pub(crate) fn rows_of(&self, segments: Range<usize>) -> Range<usize> {
+    /// The rows of several consecutive segments. Like indexing, it panics past the last.
+    pub fn rows_of(&self, segments: Range<usize>) -> Range<usize> {
         self.offsets[segments.start]..self.offsets[segments.end]
     }
 }

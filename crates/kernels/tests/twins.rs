@@ -41,7 +41,7 @@ impl Trial {
         let store = (&result * self.constant(result.shape())?)?.sum_all()?.backward()?;
         let mut outputs = vec![result];
         for input in &self.inputs {
-            outputs.push(store.get(input).cloned().map_or_else(|| input.zeros_like(), Ok)?);
+            outputs.push(Gradient::of(input, &store)?.to_tensor()?);
         }
         Ok((outputs, store))
     }
@@ -79,8 +79,9 @@ proptest! {
     #[test]
     fn linear(seed: u64, rows in 0..9usize, inputs in 1..40usize, outputs in 1..40usize, biased: bool) {
         assert_twins(seed, |trial| {
-            let (input, weight, bias) = (trial.input((rows, inputs))?, trial.input((outputs, inputs))?, trial.input(outputs)?);
-            let result = trial.backend.linear(&input, &weight, biased.then_some(&bias))?;
+            let (input, weight) = (trial.input((rows, inputs))?, trial.input((outputs, inputs))?);
+            let bias = biased.then(|| trial.input(outputs)).transpose()?;
+            let result = trial.backend.linear(&input, &weight, bias.as_ref())?;
             Ok(trial.differentiate(result)?.0)
         });
     }
@@ -116,7 +117,7 @@ proptest! {
             let score = trial.input(hidden)?;
             let weights = trial.backend.attention_weights(&keys, &queries, &score, &plan)?;
             let sums = trial.backend.weighted_sums(&weights, &values, &plan)?;
-            Ok([trial.differentiate(sums)?.0, trial.differentiate(weights)?.0].concat())
+            Ok([trial.differentiate(sums)?.0, vec![weights]].concat())
         });
     }
 

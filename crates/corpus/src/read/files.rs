@@ -12,16 +12,20 @@ use crate::{Error, Result};
 /// The longest line, or file of a single JSON value, that is read: 16 MiB.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
 
-/// Opens a file as UTF-8. A byte order mark is dropped, and UTF-16 that has one is converted.
-fn open(path: &Path) -> Result<impl BufRead + use<>> {
-    let file = File::open(path).map_err(Error::io(path))?;
-    Ok(BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)))
+pub(super) fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(Error::io(path))
 }
 
-/// The lines of a file with their numbers. Only a line feed ends a line, never a Unicode separator.
-pub(super) fn lines(path: &Path) -> Result<impl Iterator<Item = Result<(usize, String)>>> {
-    let mut reader = open(path)?;
-    Ok((1..).map_while(move |number| {
+/// Reads as UTF-8. A byte order mark is dropped, and UTF-16 that has one is converted.
+fn decoded(bytes: impl Read) -> impl BufRead {
+    BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+}
+
+/// The lines of the file `path` with their numbers. Only a line feed ends a line, never a Unicode
+/// separator.
+pub(super) fn lines(path: &Path, file: impl Read) -> impl Iterator<Item = Result<(usize, String)>> {
+    let mut reader = decoded(file);
+    (1..).map_while(move |number| {
         let mut bytes = Vec::new();
         match reader.by_ref().take(MAX_RECORD_BYTES as u64 + 1).read_until(b'\n', &mut bytes) {
             Ok(0) => None,
@@ -32,13 +36,16 @@ pub(super) fn lines(path: &Path) -> Result<impl Iterator<Item = Result<(usize, S
             ),
             Err(cause) => Some(Err(Error::io(path)(cause))),
         }
-    }))
+    })
 }
 
 /// A file that holds one JSON value.
 pub(super) fn json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let mut bytes = Vec::new();
-    open(path)?.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    decoded(open(path)?)
+        .take(MAX_RECORD_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(Error::io(path))?;
     let text = text(bytes, "file").map_err(|cause| Error::layout(path, cause))?;
     serde_json::from_str(&text).map_err(|error| Error::line(path, error.line(), json_cause(&error)))
 }

@@ -24,7 +24,7 @@ impl Reader for JsonLines {
 
     fn read(&self, path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        for line in files::lines(path)? {
+        for line in files::lines(path, files::open(path)?) {
             let (number, line) = line?;
             // Files joined end to end keep their byte order marks.
             let json = line.trim_start_matches('\u{feff}').trim();

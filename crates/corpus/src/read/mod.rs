@@ -4,13 +4,15 @@ mod cmu_dog;
 mod collector;
 mod files;
 mod json_lines;
-pub(crate) mod native;
+mod native;
+mod prompts;
 
 use std::path::{Path, PathBuf};
 
 use collector::Collector;
 pub use collector::ReadReport;
 pub use files::MAX_RECORD_BYTES;
+pub use prompts::read_prompts;
 
 use crate::{Error, Result, Split};
 

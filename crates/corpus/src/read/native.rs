@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::collector::{Record, Turn};
 use super::files::json_cause;
-use crate::{Document, MalformedDialogue};
+use crate::Document;
 
 const SHAPE: &str = r#"each line must be one JSON object, like {"turns": ["Seen Jaws?", "Twice."]}"#;
 
@@ -18,11 +18,10 @@ pub(crate) fn is_meant_as_json(line: &str) -> bool {
     }) || after('[').is_some_and(|rest| rest.starts_with(['"', '{']))
 }
 
-pub(crate) fn parse(line: &str) -> Result<Record, MalformedDialogue> {
+pub(crate) fn parse(line: &str) -> Result<Record, String> {
     serde_json::from_str(line)
         .map_err(|error| format!("{}: {SHAPE}", syntax_cause(line, &error)))
         .and_then(record)
-        .map_err(MalformedDialogue)
 }
 
 fn syntax_cause(line: &str, error: &serde_json::Error) -> String {

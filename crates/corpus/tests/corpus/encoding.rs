@@ -1,5 +1,5 @@
 use serde_json::json;
-use wadai_corpus::{Dialogue, Encoder, Example, Settings, Vocabulary, WordId};
+use wadai_corpus::{Dialogue, Encoder, Example, Settings, Vocabulary, WordId, read_prompts};
 
 use crate::assert_fails_with;
 
@@ -105,7 +105,9 @@ fn content_words_keep_their_order_and_repeats() {
 #[test]
 fn a_blank_prompt_keeps_its_place() {
     let encoder = encoder();
-    let (prompts, _) = encoder.prompts(&["hello", "", "bye"].map(|line| Dialogue::from_line(line).unwrap()));
+    let dialogues: Result<Vec<_>, _> =
+        read_prompts("input".as_ref(), &b"hello\n\nbye"[..], &mut Default::default()).collect();
+    let (prompts, _) = encoder.prompts(&dialogues.unwrap());
     let contexts: Vec<_> = prompts.iter().map(|prompt| spell(prompt.context(), prompt, &encoder)).collect();
     assert_eq!(contexts, ["hello", "<sep>", "bye"]);
     assert_eq!((prompts[1].context_len(), prompts[1].last_turn()), (1, vec![WordId::SEP]));

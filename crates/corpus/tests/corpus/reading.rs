@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use wadai_corpus::{Corpus, Dialogue, MAX_RECORD_BYTES, Split};
+use wadai_corpus::{Corpus, Dialogue, MAX_RECORD_BYTES, Split, read_prompts};
 
 use crate::{assert_fails_with, read_file, read_folder, seeded};
 
@@ -60,7 +60,7 @@ fn a_speaker_is_the_same_however_spelt() {
         let line = format!(
             r#"{{"turns": [{{"speaker": {first}, "text": "a"}}, {{"speaker": {second}, "text": "b"}}]}}"#
         );
-        assert_eq!(Dialogue::from_line(&line).unwrap().turns, ["a b"]);
+        assert_eq!(prompt(&line).unwrap().turns, ["a b"]);
     }
 }
 
@@ -141,18 +141,22 @@ fn a_split_in_an_unread_format_is_not_taken_for_a_missing_one() {
     assert!(read_folder(&[("train.jsonl", CLEAN), ("train.log", "loss 3.2")]).is_ok());
 }
 
+fn prompt(line: &str) -> wadai_corpus::Result<Dialogue> {
+    read_prompts("input".as_ref(), line.as_bytes(), &mut Default::default()).next().unwrap()
+}
+
 #[test]
 fn a_prompt_is_json_or_plain_text() {
     let json = CLEAN.lines().next().unwrap();
-    assert_eq!(Dialogue::from_line(&format!("\u{feff}{json}\r")).unwrap(), only_dialogue(json));
+    assert_eq!(prompt(&format!("\u{feff}{json}\r")).unwrap(), only_dialogue(json));
     for text in ["Seen Jaws?", "{sighs} fine", "[laughs]", "\"quoted\"", "42"] {
-        assert_eq!(Dialogue::from_line(text).unwrap().turns, [text]);
+        assert_eq!(prompt(text).unwrap().turns, [text]);
     }
-    assert_eq!(Dialogue::from_line(" \t").unwrap(), Dialogue::default());
+    assert_eq!(prompt(" \t").unwrap(), Dialogue::default());
     for broken in
         [r#"{"turns": ["a""#, "{'turns': ['a']}", "{turns: []}", r#"{"text": "a"}"#, r#"["a", "b"]"#]
     {
-        assert_fails_with(Dialogue::from_line(broken), "one JSON object");
+        assert_fails_with(prompt(broken), "one JSON object");
     }
 }
 

@@ -4,10 +4,13 @@ use candle_core::{Result, Tensor};
 use candle_nn::ops::sigmoid;
 
 use super::Job;
-use crate::support::graph::indices;
+use crate::support::graph::{indices, zeros_from};
 
 pub(super) fn gru(job: &Job, inputs: &Tensor, recurrent: &Tensor, initial: &Tensor) -> Result<Tensor> {
     let hidden = job.hidden;
+    if job.words.is_empty() {
+        return zeros_from(&[inputs, recurrent, initial], (0, job.directions * hidden));
+    }
     let one_direction = |direction: usize| {
         let inputs = inputs.narrow(1, direction * 3 * hidden, 3 * hidden)?.contiguous()?;
         let initial = initial.narrow(1, direction * hidden, hidden)?.contiguous()?;
@@ -35,8 +38,5 @@ fn run(job: &Job, direction: usize, inputs: &Tensor, recurrent: &Tensor, initial
         states.push(state.clone());
     }
     let in_token_order = Tensor::zeros((job.words.len(), job.hidden), inputs.dtype(), device)?;
-    if states.is_empty() {
-        return Ok(in_token_order);
-    }
     in_token_order.index_add(&indices(schedule.tokens, device)?, &Tensor::cat(&states, 0)?, 0)
 }

@@ -110,3 +110,11 @@ where
 pub fn indices(rows: impl IntoIterator<Item = usize>, device: &Device) -> Result<Tensor> {
     Tensor::from_iter(rows.into_iter().map(|row| row as u32), device)
 }
+
+/// Zeros, through which `inputs` get gradients of zero. On empty tensors candle's products and
+/// element-wise operations would leave them with none.
+pub fn zeros_from(inputs: &[&Tensor], shape: impl Into<Shape>) -> Result<Tensor> {
+    let sums = inputs.iter().map(|input| input.sum_all()).collect::<Result<Vec<_>>>()?;
+    let sum = Tensor::stack(&sums, 0)?.sum_all()?;
+    (&sum * sum.zeros_like()?)?.broadcast_as(shape)?.contiguous()
+}

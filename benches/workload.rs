@@ -1,0 +1,147 @@
+//! Does the work of `reference/bench.py` through the code that the commands run, and prints the same JSON.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use serde::{Deserialize, Serialize};
+use wadai_corpus::WordId;
+use wadai_decode::{Method, Settings};
+use wadai_models::{
+    Architecture, Config, Model, Objective, Randomness, Reward, Sample, Seed, TrainSettings, Trainer,
+};
+
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Every reply has exactly this many tokens, so that every engine does the same work.
+const REPLY_TOKENS: usize = 20;
+
+/// Batches are taken in file order. The first pass warms up; the figure is the mean of the second.
+#[derive(Parser)]
+struct Arguments {
+    /// Token ids from `reference/workload.py`
+    #[arg(requires = "job")]
+    workload: Option<PathBuf>,
+    job: Option<Job>,
+    #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
+    batch: u16,
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
+    steps: u16,
+    /// Use no approximation. This version has none, so it changes nothing
+    #[arg(long)]
+    exact: bool,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+enum Job {
+    Train,
+    TrainPmi,
+    TopK,
+    Beam,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    context: Vec<WordId>,
+    facts: Vec<Vec<WordId>>,
+    context_drift: Vec<WordId>,
+    fact_drift: Vec<WordId>,
+    response: Vec<WordId>,
+    drift: u8,
+    predicted: Vec<WordId>,
+}
+
+fn read(path: PathBuf) -> Result<Vec<Sample>> {
+    // cargo runs a benchmark in its package's folder, but the path was typed in the shell's.
+    let path = PathBuf::from(std::env::var_os("PWD").unwrap_or_default()).join(path);
+    let text = std::fs::read_to_string(&path).with_context(|| path.display().to_string())?;
+    let samples = serde_json::Deserializer::from_str(&text).into_iter().map(|line| {
+        let Line { context, facts, context_drift, fact_drift, mut response, drift, predicted } = line?;
+        response.push(WordId::EOS);
+        Ok(Sample {
+            context,
+            facts,
+            context_drift,
+            fact_drift,
+            reply: response,
+            drifts: drift == 1,
+            predicted,
+        })
+    });
+    samples.collect::<Result<_>>().with_context(|| path.display().to_string())
+}
+
+fn seconds_per_batch(
+    batches: &[Vec<Sample>],
+    mut work: impl FnMut(&[Sample]) -> wadai_models::Result<()>,
+) -> Result<f64> {
+    let (warm_up, timed) = batches.split_at(batches.len() / 2);
+    warm_up.iter().try_for_each(|batch| work(batch))?;
+    let start = Instant::now();
+    timed.iter().try_for_each(|batch| work(batch))?;
+    Ok(start.elapsed().as_secs_f64() / timed.len() as f64)
+}
+
+fn time(job: Job, batches: &[Vec<Sample>]) -> Result<f64> {
+    let (architecture, reward) = match job {
+        Job::TrainPmi => (Architecture::Seq2seq, Some(Reward { alpha: 0.1, tau: 0.8 })),
+        _ => (Architecture::TopicDrifter, None),
+    };
+    let mut model =
+        Model::new(Config { architecture, vocabulary: 30_000, embedding: 300, hidden: 128 }, Seed(0))?;
+    let method = match job {
+        Job::TopK => Method::TopK { k: 10 },
+        Job::Beam => Method::beam(5),
+        Job::Train | Job::TrainPmi => {
+            let settings = TrainSettings {
+                objective: Objective { reward, ..Objective::default() },
+                ..TrainSettings::default()
+            };
+            let mut trainer = Trainer::new(&mut model, settings)?;
+            return seconds_per_batch(batches, |batch| {
+                trainer.step(batch, Randomness::new(batch, |at| Seed(0).at(at))).map(drop)
+            });
+        }
+    };
+    let settings =
+        Settings { method, min_length: REPLY_TOKENS, max_length: REPLY_TOKENS, no_repeat_ngram: Some(2) };
+    seconds_per_batch(batches, |batch| model.reply(batch, &settings, Seed(0)).map(drop))
+}
+
+/// Where the system says, as Linux does.
+fn peak_rss_mb() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes / 1024)
+}
+
+fn main() -> Result<()> {
+    let Arguments { workload: Some(workload), job: Some(job), batch, steps, .. } = Arguments::parse() else {
+        eprintln!("workload: skipped; run it as `cargo bench --bench workload -- FILE JOB`");
+        return Ok(());
+    };
+    let samples = read(workload)?;
+    ensure!(!samples.is_empty(), "the workload is empty");
+    let mut samples = samples.iter().cycle().cloned();
+    let batches: Vec<_> =
+        (0..2 * usize::from(steps)).map(|_| samples.by_ref().take(batch.into()).collect()).collect();
+    let seconds = (time(job, &batches)? * 1e4).round() / 1e4;
+    let result = serde_json::json!({
+        "job": job,
+        "batch": batch,
+        "compiled": false,
+        "tuned": false,
+        "seconds_per_batch": seconds,
+        "peak_rss_mb": peak_rss_mb(),
+        "wadai": env!("CARGO_PKG_VERSION"),
+    });
+    println!("{result}");
+    Ok(())
+}

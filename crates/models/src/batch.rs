@@ -1,0 +1,109 @@
+//! Examples as the networks read them: end to end, with no padding.
+
+use std::ops::Range;
+
+use wadai_corpus::WordId;
+use wadai_kernels::Segments;
+
+use crate::{Error, Result, Sample};
+
+/// Sequences of words, end to end.
+pub(crate) struct Text {
+    pub words: Vec<WordId>,
+    pub sequences: Segments,
+}
+
+impl Text {
+    pub fn new<'a>(sequences: impl Iterator<Item = &'a [WordId]> + Clone) -> Self {
+        let words = sequences.clone().flatten().copied().collect();
+        Self { words, sequences: Segments::from_lengths(sequences.map(<[_]>::len)) }
+    }
+}
+
+/// What a batch of examples replies to. Every text but the facts has a sequence for each example.
+pub(crate) struct Sources {
+    pub context: Text,
+    pub facts: Text,
+    /// Each example's range of the facts.
+    pub facts_of: Segments,
+    pub context_drift: Text,
+    pub fact_drift: Text,
+}
+
+impl Sources {
+    pub fn new(samples: &[Sample]) -> Result<Self> {
+        if samples.is_empty() {
+            return Err(Error::NoSamples);
+        }
+        let contexts =
+            samples.iter().map(|s| if s.context.is_empty() { &[WordId::SEP][..] } else { &s.context });
+        let facts = samples
+            .iter()
+            .map(|sample| sample.facts.iter().map(Vec::as_slice).filter(|fact| !fact.is_empty()));
+        Ok(Self {
+            context: Text::new(contexts),
+            facts: Text::new(facts.clone().flatten()),
+            facts_of: Segments::from_lengths(facts.map(Iterator::count)),
+            context_drift: Text::new(samples.iter().map(|sample| &sample.context_drift[..])),
+            fact_drift: Text::new(samples.iter().map(|sample| &sample.fact_drift[..])),
+        })
+    }
+
+    pub fn examples(&self) -> usize {
+        self.facts_of.count()
+    }
+
+    /// The texts, in the order of a mixture's copies.
+    pub fn texts(&self) -> [&Text; 4] {
+        [&self.context, &self.facts, &self.context_drift, &self.fact_drift]
+    }
+
+    /// One example's range of words in each of [`Self::texts`].
+    pub fn ranges(&self, example: usize) -> [Range<usize>; 4] {
+        [
+            self.context.sequences.rows(example),
+            self.facts.sequences.rows_of(self.facts_of.rows(example)),
+            self.context_drift.sequences.rows(example),
+            self.fact_drift.sequences.rows(example),
+        ]
+    }
+}
+
+/// Examples with their replies.
+pub(crate) struct Batch {
+    pub sources: Sources,
+    pub replies: Text,
+}
+
+impl Batch {
+    pub fn new(samples: &[Sample]) -> Result<Self> {
+        if samples.iter().any(|sample| sample.reply.is_empty()) {
+            return Err(Error::NoReply);
+        }
+        Ok(Self { sources: Sources::new(samples)?, replies: Text::new(samples.iter().map(|s| &s.reply[..])) })
+    }
+
+    /// Makes every unknown word `<unk>`, so that copying any of them counts as predicting it.
+    pub fn fold_unknown_words(&mut self, vocabulary: usize) {
+        let Sources { context, facts, context_drift, fact_drift, .. } = &mut self.sources;
+        for text in [context, facts, context_drift, fact_drift, &mut self.replies] {
+            text.words.iter_mut().for_each(|word| *word = known(*word, vocabulary));
+        }
+    }
+
+    /// y_{t-1} for each y_t of the replies.
+    pub fn previous_words(&self) -> Vec<WordId> {
+        let before = |reply: Range<usize>| &self.replies.words[reply.start..reply.end - 1];
+        self.replies
+            .sequences
+            .iter()
+            .flat_map(|reply| [WordId::SOS].iter().chain(before(reply)))
+            .copied()
+            .collect()
+    }
+}
+
+/// `word`, or `<unk>` if it is outside the vocabulary.
+pub(crate) fn known(word: WordId, vocabulary: usize) -> WordId {
+    if word.index() < vocabulary { word } else { WordId::UNK }
+}

@@ -1,0 +1,42 @@
+//! Which network, and how large.
+
+use serde::{Deserialize, Serialize};
+use wadai_corpus::WordId;
+
+use crate::Result;
+use crate::error::require;
+
+/// What a network attends to and copies from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Architecture {
+    /// Attends to the context and copies nothing. With a [`Reward`](crate::Reward) it is the
+    /// PMI-reward model.
+    Seq2seq,
+    /// Attends to and copies from the context, the facts and the drift words of both.
+    TopicDrifter,
+}
+
+/// Everything that decides the shapes of a model's weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    /// The network.
+    pub architecture: Architecture,
+    /// The number of words, special tokens included.
+    pub vocabulary: usize,
+    /// The width of a word's embedding: 300 in the paper.
+    pub embedding: usize,
+    /// The width d of one direction of the encoder: 128 in the paper.
+    pub hidden: usize,
+}
+
+impl Config {
+    /// Names the first size that is impossible or past its limit.
+    pub fn validate(&self) -> Result<()> {
+        let words = WordId::SPECIAL_COUNT..=1_000_000;
+        require(words.contains(&self.vocabulary), "vocabulary", "from 5 to 1,000,000")?;
+        require((1..=4096).contains(&self.embedding), "embedding", "from 1 to 4,096")?;
+        require((1..=2048).contains(&self.hidden), "hidden", "from 1 to 2,048")
+    }
+}

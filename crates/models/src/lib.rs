@@ -1,0 +1,48 @@
+//! Word ids in, a trained dialogue model and its replies out.
+//!
+//! A [`Model`] is one of a family of GRU encoder-decoders that differ in what they attend to and copy
+//! from: see [`Architecture`]. A [`Trainer`] fits it to [`Sample`]s under an [`Objective`], and
+//! [`Model::reply`] decodes with `wadai-decode`. Equations (1)-(18) are the Topic Drifter's and
+//! (P3)-(P5) the PMI reward's; each is written once, for training and decoding alike.
+//!
+//! ```
+//! use wadai_corpus::WordId;
+//! use wadai_decode::{Method, Settings};
+//! use wadai_models::{Architecture, Config, Model, Sample, Seed, TrainSettings, Trainer};
+//!
+//! let [question, answer] = [WordId(5), WordId(6)];
+//! let samples = [Sample { context: vec![question], reply: vec![answer, WordId::EOS], ..Sample::default() }];
+//!
+//! let config = Config { architecture: Architecture::TopicDrifter, vocabulary: 7, embedding: 8, hidden: 8 };
+//! let mut model = Model::new(config, Seed(0))?;
+//! let settings = TrainSettings { epochs: 30, learning_rate: 0.02, ..TrainSettings::default() };
+//! Trainer::new(&mut model, settings)?.fit(&samples, &[], Seed(0), |_| {})?;
+//!
+//! let replies = model.reply(&samples, &Settings::new(Method::Greedy, 5), Seed(0))?;
+//! assert_eq!(replies[0][0].words, [answer]);
+//! # Ok::<(), wadai_models::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod batch;
+mod config;
+mod error;
+mod generate;
+mod likelihood;
+mod loss;
+mod model;
+mod network;
+mod parameters;
+mod sample;
+mod seed;
+mod train;
+
+pub use config::{Architecture, Config};
+pub use error::{Error, Result};
+pub use generate::{Reply, Session};
+pub use loss::{Losses, Objective, Randomness, Reward};
+pub use model::Model;
+pub use sample::{Dataset, Sample};
+pub use seed::Seed;
+pub use train::{Epoch, Event, History, TrainSettings, Trainer};

@@ -1,0 +1,64 @@
+//! How probable a network finds given replies, each word after the true words before it.
+
+use candle_core::Tensor;
+use wadai_kernels::{LogProbs, Pick, Softmax};
+
+use crate::Result;
+use crate::batch::{Batch, known};
+use crate::network::{Embeddings, Memory, Network, Reading};
+
+/// A mixed probability is raised to this, so that a saturated gate cannot make the loss infinite.
+const LEAST_PROBABILITY: f32 = 1e-30;
+
+/// A network run over a batch's replies, up to the output layer.
+pub(crate) struct TeacherForced<'a> {
+    network: &'a Network,
+    batch: &'a Batch,
+    pub embeddings: Embeddings,
+    pub memory: Memory,
+    pub reading: Reading,
+}
+
+pub(crate) struct Likelihood {
+    /// `log P(y_t)`, `[step]`.
+    pub log_probs: Tensor,
+    /// Whether a source holds y_t. Empty for a network that does not copy.
+    pub in_sources: Vec<bool>,
+    /// The output layer's results: first for the targets, then for any further softmax.
+    pub output: LogProbs,
+}
+
+impl<'a> TeacherForced<'a> {
+    pub fn new(network: &'a Network, batch: &'a Batch) -> Result<Self> {
+        let (previous_words, steps) = (batch.previous_words(), &batch.replies.sequences);
+        let embeddings = network.embed(&batch.sources, &previous_words)?;
+        let memory = network.encode(&batch.sources, &embeddings)?;
+        let states = network.decode(&embeddings, &previous_words, steps, &memory.first_state)?;
+        let reading = network.read(&batch.sources, &memory, &states, steps)?;
+        Ok(Self { network, batch, embeddings, memory, reading })
+    }
+
+    /// Eq. (15) for the targets alone. `further` is another softmax over the same logits.
+    pub fn likelihood(&self, further: Option<Softmax>) -> Result<Likelihood> {
+        let Network { backend, output: weight, .. } = self.network;
+        let (targets, vocabulary) = (&self.batch.replies.words, weight.dim(0)?);
+        let picks = targets
+            .iter()
+            .enumerate()
+            .map(|(row, &word)| Pick { row, word: known(word, vocabulary).index() });
+        let softmaxes = [Softmax { picks: picks.collect(), gumbel: None }].into_iter().chain(further);
+        let output = backend.log_probs(&self.reading.features, weight, softmaxes.collect())?;
+        let generated = &output.values[0];
+
+        let Some(mixture) = &self.reading.mixture else {
+            return Ok(Likelihood { log_probs: generated.clone(), in_sources: Vec::new(), output });
+        };
+        // An unknown word can only be copied.
+        let in_vocabulary = targets.iter().map(|word| if word.index() < vocabulary { 1f32 } else { 0. });
+        let in_vocabulary = Tensor::from_iter(in_vocabulary, generated.device())?;
+        let generated = ((generated + mixture.log_vocabulary_gate()?)?.exp()? * in_vocabulary)?;
+        let copied = mixture.copied(&self.batch.sources, targets)?;
+        let log_probs = (generated + copied.probabilities)?.maximum(LEAST_PROBABILITY)?.log()?;
+        Ok(Likelihood { log_probs, in_sources: copied.in_sources, output })
+    }
+}

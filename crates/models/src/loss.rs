@@ -1,0 +1,243 @@
+//! The training objective, Eq. (16)-(18) and (P3)-(P5), and its gradient.
+
+use std::collections::BTreeMap;
+
+use candle_core::{DType, Tensor};
+use rand::Rng;
+use serde::{Deserialize, Serialize};
+use wadai_kernels::{Gradient, Gumbel, Noise, Pick, Segments, Softmax};
+
+use crate::batch::Batch;
+use crate::error::require;
+use crate::likelihood::TeacherForced;
+use crate::network::{EMBEDDING, OUTPUT, indices};
+use crate::{Model, Result, Sample, Seed};
+
+/// A binary label of 1 is trained as this, and 0 as its complement.
+const SMOOTHED_LABEL: f32 = 0.9;
+
+/// What training minimises. A term that an architecture has no part for is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Objective {
+    /// gamma_sw, the weight of Eq. (17).
+    pub switch_weight: f64,
+    /// gamma_td, the weight of Eq. (18).
+    pub drift_weight: f64,
+    /// The reward for predicted words, on the vocabulary's softmax.
+    pub reward: Option<Reward>,
+    /// The share of the output layer's inputs that is dropped at each step. Neither paper drops any.
+    pub dropout: f32,
+    /// Keeps the embedding as it starts.
+    pub freeze_embedding: bool,
+}
+
+impl Default for Objective {
+    fn default() -> Self {
+        Self { switch_weight: 1., drift_weight: 1., reward: None, dropout: 0., freeze_embedding: false }
+    }
+}
+
+/// The PMI reward, Eq. (P3)-(P5).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reward {
+    /// The reward's share of the loss.
+    pub alpha: f64,
+    /// The temperature of the Gumbel-softmax.
+    pub tau: f32,
+}
+
+impl Default for Reward {
+    fn default() -> Self {
+        Self { alpha: 0.1, tau: 0.8 }
+    }
+}
+
+impl Objective {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let Reward { alpha, tau } = self.reward.unwrap_or_default();
+        require((0.0..f64::INFINITY).contains(&self.switch_weight), "switch_weight", "0 or more")?;
+        require((0.0..f64::INFINITY).contains(&self.drift_weight), "drift_weight", "0 or more")?;
+        require((0.0..1.).contains(&self.dropout), "dropout", "at least 0 and below 1")?;
+        require((0.0..=1.).contains(&alpha), "alpha", "from 0 to 1")?;
+        require(tau > 0. && tau.is_finite(), "tau", "above 0")
+    }
+
+    pub(crate) fn learns(&self, parameter: &str) -> bool {
+        !(self.freeze_embedding && parameter == EMBEDDING)
+    }
+}
+
+/// The random inputs of a loss, for each word of a batch's replies.
+#[derive(Clone, Debug)]
+pub struct Randomness {
+    /// The noise g of Eq. (P3).
+    pub gumbel: Noise,
+    dropout: Vec<Seed>,
+}
+
+impl Randomness {
+    /// Draws everything for a word from its example's seed and its place in the reply.
+    pub fn new(samples: &[Sample], mut seed_of: impl FnMut(usize) -> Seed) -> Self {
+        let seeds: Vec<_> =
+            samples.iter().enumerate().map(|(example, s)| (seed_of(example), s.reply.len())).collect();
+        let per_word = |purpose| {
+            let seeds = seeds.iter().map(move |&(seed, words)| (seed.of(purpose), words));
+            seeds.flat_map(|(seed, words)| (0..words).map(move |word| seed.at(word)))
+        };
+        Self {
+            gumbel: Noise::Seeded(per_word("gumbel").map(|seed| seed.0).collect()),
+            dropout: per_word("dropout").collect(),
+        }
+    }
+}
+
+/// One batch's losses, each a mean over its examples.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Losses {
+    /// What is minimised.
+    pub total: f32,
+    /// L_nll, Eq. (16).
+    pub nll: f32,
+    /// L_sw, Eq. (17).
+    pub switch: Option<f32>,
+    /// L_td, Eq. (18).
+    pub drift: Option<f32>,
+    /// l_v, Eq. (P4): minus the number of predicted words that a reply is expected to hold.
+    pub reward: Option<f32>,
+}
+
+impl Model {
+    /// The losses on one batch, and the gradient of their total for each weight that learns.
+    pub fn gradients(
+        &self,
+        samples: &[Sample],
+        objective: &Objective,
+        randomness: Randomness,
+    ) -> Result<(Losses, BTreeMap<String, Gradient>)> {
+        objective.validate()?;
+        let (network, batch) = (self.network(|name| objective.learns(name))?, Batch::new(samples)?);
+        let steps = &batch.replies.sequences;
+        let mut forced = TeacherForced::new(&network, &batch)?;
+        if objective.dropout > 0. {
+            forced.reading.features =
+                drop_out(&forced.reading.features, objective.dropout, &randomness.dropout)?;
+        }
+        let reward = objective.reward.filter(|reward| reward.alpha > 0.);
+        let bags = reward.map(|reward| (reward, Bags::new(samples, steps, self.config().vocabulary)));
+        let sampled = bags.as_ref().map(|(reward, bags)| bags.softmax(reward.tau, randomness.gumbel));
+        let likelihood = forced.likelihood(sampled)?;
+
+        // Eq. (16), (17), (18), (P4)
+        let nll = mean_over_replies(&likelihood.log_probs.neg()?, steps)?;
+        let switch = forced.reading.mixture.as_ref().map(|mixture| {
+            mean_over_replies(
+                &smoothed_cross_entropy(&mixture.switch_log_probs()?, likelihood.in_sources.iter().copied())?,
+                steps,
+            )
+        });
+        let drift = forced.memory.drift_log_probs().map(|log_probs| -> Result<_> {
+            Ok(smoothed_cross_entropy(log_probs, samples.iter().map(|sample| sample.drifts))?.mean_all()?)
+        });
+        let rewarded = bags.map(|(_, bags)| bags.loss(&likelihood.output.values[1]));
+        let [switch, drift, rewarded] = [switch.transpose()?, drift.transpose()?, rewarded.transpose()?];
+
+        // Eq. (P5)
+        let alpha = reward.map_or(0., |reward| reward.alpha);
+        let mut total = weighted(&nll, 1. - alpha)?;
+        for (term, weight) in
+            [(&switch, objective.switch_weight), (&drift, objective.drift_weight), (&rewarded, alpha)]
+        {
+            if let Some(term) = term {
+                total = (total + weighted(term, weight)?)?;
+            }
+        }
+
+        let store = total.backward()?;
+        let mut gradients = BTreeMap::from([(OUTPUT.to_owned(), likelihood.output.weight_gradient(&store)?)]);
+        for (name, parameter) in
+            self.parameters.iter().filter(|(name, _)| *name != OUTPUT && objective.learns(name))
+        {
+            let gradient = if name == EMBEDDING {
+                forced.embeddings.lookup.gradient(&store)
+            } else {
+                Gradient::of(parameter, &store)
+            };
+            gradients.insert(name.clone(), gradient?);
+        }
+        let value = |term: Option<Tensor>| term.map(|term| term.to_scalar()).transpose();
+        let (total, nll) = (total.to_scalar()?, nll.to_scalar()?);
+        Ok((
+            Losses { total, nll, switch: value(switch)?, drift: value(drift)?, reward: value(rewarded)? },
+            gradients,
+        ))
+    }
+}
+
+/// candle's own scaling by zero would cut the graph, and leave weights without a gradient.
+fn weighted(term: &Tensor, weight: f64) -> Result<Tensor> {
+    Ok((term * Tensor::new(weight as f32, term.device())?)?)
+}
+
+/// The mean of `values`, `[step]`, over each reply and then over the replies.
+fn mean_over_replies(values: &Tensor, steps: &Segments) -> Result<Tensor> {
+    let weights = steps.owners().map(|example| 1. / (steps.rows(example).len() * steps.count()) as f32);
+    Ok((values * Tensor::from_iter(weights, values.device())?)?.sum_all()?)
+}
+
+/// Binary cross-entropy from the log-probabilities of no and yes: `[row, 2]` -> `[row]`.
+fn smoothed_cross_entropy(log_probs: &Tensor, labels: impl Iterator<Item = bool>) -> Result<Tensor> {
+    let smooth = |label: bool| if label { SMOOTHED_LABEL } else { 1. - SMOOTHED_LABEL };
+    let targets = labels.flat_map(|label| [smooth(!label), smooth(label)]).collect();
+    Ok((log_probs * Tensor::from_vec(targets, log_probs.shape(), log_probs.device())?)?.sum(1)?.neg()?)
+}
+
+fn drop_out(features: &Tensor, rate: f32, seeds: &[Seed]) -> Result<Tensor> {
+    let width = features.dim(1)?;
+    let mask = seeds.iter().flat_map(|seed| {
+        let mut rng = seed.rng();
+        (0..width).map(move |_| if rng.random::<f32>() < rate { 0. } else { 1. / (1. - rate) })
+    });
+    Ok((features * Tensor::from_iter(mask, features.device())?.reshape(features.shape())?)?)
+}
+
+/// The entries of Eq. (P3)'s bag B that the reward reads: one for each predicted word of each example.
+struct Bags {
+    /// Each predicted word at each step of its example.
+    picks: Vec<Pick>,
+    /// Each entry's range of the picks.
+    entries: Segments,
+    examples: usize,
+}
+
+impl Bags {
+    fn new(samples: &[Sample], steps: &Segments, vocabulary: usize) -> Self {
+        let entries = samples.iter().zip(steps.iter()).flat_map(|(sample, steps)| {
+            sample
+                .predicted
+                .iter()
+                .filter(move |word| word.index() < vocabulary)
+                .map(move |word| (word.index(), steps.clone()))
+        });
+        let picks =
+            entries.clone().flat_map(|(word, steps)| steps.map(move |row| Pick { row, word })).collect();
+        Self {
+            picks,
+            entries: Segments::from_lengths(entries.map(|(_, steps)| steps.len())),
+            examples: samples.len(),
+        }
+    }
+
+    /// Eq. (P3)'s softmax. The logits differ from `log pi` by a constant, which a softmax ignores.
+    fn softmax(&self, temperature: f32, noise: Noise) -> Softmax {
+        Softmax { picks: self.picks.clone(), gumbel: Some(Gumbel { temperature, noise }) }
+    }
+
+    /// Eq. (P3)'s sum and Eq. (P4), from the picks' log-probabilities: a word is rewarded once.
+    fn loss(&self, log_probs: &Tensor) -> Result<Tensor> {
+        let bags = Tensor::zeros(self.entries.count(), DType::F32, log_probs.device())?;
+        let bags = bags.index_add(&indices(self.entries.owners(), log_probs)?, &log_probs.exp()?, 0)?;
+        Ok((bags.minimum(1f32)?.sum_all()? / -(self.examples as f64))?)
+    }
+}

@@ -1,0 +1,141 @@
+//! A network with its weights.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use candle_core::Tensor;
+use wadai_corpus::WordId;
+use wadai_kernels::{Backend, Projection};
+
+use crate::batch::Batch;
+use crate::likelihood::TeacherForced;
+use crate::network::{EMBEDDING, Network, OUTPUT};
+use crate::parameters::{Fresh, Given, Parameters, Shared};
+use crate::{Config, Dataset, Error, Result, Seed};
+
+/// Examples scored at once.
+const SCORING_BATCH: usize = 64;
+
+/// A dialogue model.
+pub struct Model {
+    config: Config,
+    pub(crate) backend: Backend,
+    pub(crate) parameters: Parameters,
+    /// The output weights packed for decoding, on first use.
+    projection: OnceLock<Projection>,
+}
+
+impl Model {
+    /// An untrained model on the CPU.
+    pub fn new(config: Config, seed: Seed) -> Result<Self> {
+        config.validate()?;
+        let mut fresh = Fresh { seed: seed.of("weights"), drawn: HashMap::new() };
+        Network::new(&config, &Backend::plain(), &mut fresh)?;
+        Self::from_weights(config, fresh.drawn)
+    }
+
+    /// A model with a copy of `weights`, as [`Self::weights`] names them, on their device.
+    pub fn from_weights(config: Config, weights: HashMap<String, Tensor>) -> Result<Self> {
+        config.validate()?;
+        let backend =
+            weights.get(OUTPUT).map_or_else(Backend::plain, |weight| Backend::for_device(weight.device()));
+        let mut given = Given { unused: weights, parameters: Parameters::new() };
+        Network::new(&config, &backend, &mut given)?;
+        if let Some(name) = given.unused.into_keys().min() {
+            return Err(Error::Weight { name, problem: "is no part of this network".into() });
+        }
+        Ok(Self { config, backend, parameters: given.parameters, projection: OnceLock::new() })
+    }
+
+    /// The same model on other kernels. The fastest for the device are the default.
+    pub fn with_backend(self, backend: Backend) -> Self {
+        Self { backend, projection: OnceLock::new(), ..self }
+    }
+
+    /// Starts the embedding from word vectors, all scaled alike to values of unit variance. A word
+    /// with no vector keeps its random one.
+    pub fn with_word_vectors<'a>(self, vector_of: impl Fn(WordId) -> Option<&'a [f32]>) -> Result<Self> {
+        let Config { vocabulary, embedding: width, .. } = self.config;
+        let vectors: Vec<_> = (0..vocabulary as u32).map(|word| vector_of(WordId(word))).collect();
+        if let Some(vector) = vectors.iter().flatten().find(|vector| vector.len() != width) {
+            let problem = format!("is {width} wide, but a word vector has {} values", vector.len());
+            return Err(Error::Weight { name: EMBEDDING.into(), problem });
+        }
+        let squares =
+            vectors.iter().flatten().flat_map(|vector| vector.iter().map(|&x| f64::from(x).powi(2)));
+        let scale = (squares.clone().count() as f64 / squares.sum::<f64>()).sqrt() as f32;
+        if scale.is_finite() {
+            let table = &self.parameters[EMBEDDING];
+            let mut values = table.flatten_all()?.to_vec1::<f32>()?;
+            for (row, vector) in values.chunks_mut(width).zip(vectors) {
+                row.iter_mut().zip(vector.unwrap_or_default()).for_each(|(value, x)| *value = x * scale);
+            }
+            table.set(&Tensor::from_vec(values, table.shape(), table.device())?)?;
+        }
+        Ok(self)
+    }
+
+    /// The architecture and sizes.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The weights by name, for `candle_core::safetensors::save`. They share the model's memory, so
+    /// they change when it is trained.
+    pub fn weights(&self) -> HashMap<String, Tensor> {
+        self.parameters.iter().map(|(name, parameter)| (name.clone(), parameter.detach())).collect()
+    }
+
+    /// `log P(reply)` for each sample. Unknown words count as `<unk>` whether copied or not, so that
+    /// models with and without copying face the same targets.
+    pub fn log_likelihoods(&self, dataset: &dyn Dataset) -> Result<Vec<f64>> {
+        let network = self.network(|_| false)?;
+        let indices: Vec<_> = (0..dataset.reply_lengths().len()).collect();
+        let mut sums = Vec::with_capacity(indices.len());
+        for indices in indices.chunks(SCORING_BATCH) {
+            let mut batch = Batch::new(&dataset.samples(indices))?;
+            batch.fold_unknown_words(self.config.vocabulary);
+            let likelihood = on_the_pool(|| TeacherForced::new(&network, &batch)?.likelihood(None))?;
+            let log_probs = likelihood.log_probs.to_vec1::<f32>()?;
+            sums.extend(
+                batch
+                    .replies
+                    .sequences
+                    .iter()
+                    .map(|reply| log_probs[reply].iter().copied().map(f64::from).sum::<f64>()),
+            );
+        }
+        Ok(sums)
+    }
+
+    /// The perplexity per token of the samples' replies, `<eos>` included: see [`Self::log_likelihoods`].
+    pub fn perplexity(&self, dataset: &dyn Dataset) -> Result<f64> {
+        let log_likelihood =
+            self.log_likelihoods(dataset)?.into_iter().reduce(|a, b| a + b).ok_or(Error::NoSamples)?;
+        Ok((-log_likelihood / dataset.reply_lengths().iter().sum::<usize>() as f64).exp())
+    }
+
+    /// The layers over this model's weights. Only those that `learns` names build a graph.
+    pub(crate) fn network(&self, learns: impl Fn(&str) -> bool) -> Result<Network> {
+        Network::new(&self.config, &self.backend, &mut Shared { parameters: &self.parameters, learns })
+    }
+
+    pub(crate) fn projection(&self) -> Result<&Projection> {
+        if let Some(projection) = self.projection.get() {
+            return Ok(projection);
+        }
+        let projection = self.backend.projection(&self.parameters[OUTPUT])?;
+        Ok(self.projection.get_or_init(|| projection))
+    }
+
+    /// To be called before the weights change.
+    pub(crate) fn forget_projection(&mut self) {
+        self.projection.take();
+    }
+}
+
+/// Runs `work` on one of rayon's threads. From outside the pool, each of the many short parallel loops
+/// would have to wake a worker and then wait to be woken.
+pub(crate) fn on_the_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::scope(|_| work())
+}

@@ -1,0 +1,115 @@
+//! `wadai eval`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::Args;
+use wadai::corpus::{Corpus, Dialogue, Split, SplitMethod};
+use wadai::{Exchange, Run, Scores};
+
+use crate::Output;
+use crate::decoding::DecodingOptions;
+use crate::notes::{cut, dropped, note, note_counts};
+
+#[derive(Args)]
+pub struct Eval {
+    /// A folder that `train` saved
+    run: PathBuf,
+    /// The dialogues to score on [default: the data that the run was trained on]
+    data: Option<PathBuf>,
+    /// train, valid or test [default: test, or all of a new file that has no splits]
+    #[arg(long, value_name = "NAME")]
+    split: Option<Split>,
+    /// How many replies to show, evenly spaced
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    show: usize,
+    #[command(flatten)]
+    decoding: DecodingOptions,
+}
+
+impl Eval {
+    pub fn run(self, output: &mut Output) -> Result<()> {
+        let run = Run::load(&self.run)?;
+        let decoding = self.decoding.apply(&run)?;
+        let corpus = match &self.data {
+            Some(data) => Corpus::read(data)?,
+            None => Corpus::read(run.data()).map_err(|error| {
+                anyhow!("{error}\nThat is the run's own data; if it has moved, give its path after the run's")
+            })?,
+        };
+        note_counts(dropped(corpus.report()));
+        let evaluation = run.evaluate(&self.dialogues(&run, &corpus)?, &decoding)?;
+        note_counts(cut(&[evaluation.report]));
+
+        output.print(&evaluation.scores, |out| {
+            let exchanges = &evaluation.exchanges;
+            let shown = self.show.min(exchanges.len());
+            (0..shown).try_for_each(|at| {
+                print_exchange(out, &exchanges[(2 * at + 1) * exchanges.len() / (2 * shown)])
+            })?;
+            print_scores(out, &evaluation.scores)
+        })
+    }
+
+    /// The dialogues asked for. Unless that is the training split, none that the run trained on.
+    fn dialogues(&self, run: &Run, corpus: &Corpus) -> Result<Vec<Dialogue>> {
+        let has_splits = corpus.report().splits.method != SplitMethod::Hashed || corpus.path() == run.data();
+        let split = self.split.or(has_splits.then_some(Split::Test));
+        let asked = split.map_or(corpus.dialogues(), |split| corpus.split(split));
+        let name = split.map_or("the data".into(), |split| format!("the {split} split"));
+        ensure!(
+            !asked.is_empty(),
+            "{}: {name} is empty; choose another with --split",
+            corpus.path().display()
+        );
+
+        let allowed = |dialogue: &&Dialogue| split == Some(Split::Train) || !run.trained_on(dialogue);
+        let dialogues: Vec<_> = asked.iter().filter(allowed).cloned().collect();
+        ensure!(
+            !dialogues.is_empty(),
+            "the run was trained on every dialogue of {name}, so none is held out"
+        );
+        note_counts([(
+            asked.len() - dialogues.len(),
+            "dialogues left out because the run was trained on them".into(),
+        )]);
+        note(format_args!("scoring {} dialogues of {name}", dialogues.len()));
+        Ok(dialogues)
+    }
+}
+
+fn print_exchange(out: &mut dyn Write, Exchange { turn, reply, reference, .. }: &Exchange) -> io::Result<()> {
+    let lines = [
+        ("turn", turn),
+        ("topic words", &reply.topic_words.join(" ")),
+        ("drift words", &reply.drift_words.join(" ")),
+        ("predicted", &reply.predicted_words.join(" ")),
+        ("reply", &reply.text),
+        ("reference", reference),
+    ];
+    lines
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .try_for_each(|(label, text)| writeln!(out, "{label:<13}{text}"))?;
+    writeln!(out)
+}
+
+fn print_scores(out: &mut dyn Write, scores: &Scores) -> io::Result<()> {
+    let rows = [
+        ("examples", Some(scores.examples as f64), 0),
+        ("perplexity", Some(scores.perplexity), 2),
+        ("BLEU-4", Some(scores.bleu), 2),
+        ("BLEU-2", Some(scores.bleu_2), 2),
+        ("dist-1", Some(scores.dist_1), 3),
+        ("dist-2", Some(scores.dist_2), 3),
+        ("words in all", Some(scores.tokens as f64), 0),
+        ("words a reply", Some(scores.mean_length), 1),
+        ("drift words a reply", scores.drift_words_per_reply, 2),
+        ("predicted-word use", scores.predicted_word_use, 4),
+    ];
+    for (name, value, decimals) in rows {
+        value.map_or(Ok(()), |value| writeln!(out, "{name:<21}{value:.decimals$}"))?;
+    }
+    writeln!(out, "{:<21}{}", "BLEU signature", scores.signature)
+}

@@ -1,0 +1,50 @@
+//! Dialogues in, a trained model and its scored replies out: wadai's stages joined into one pipeline.
+//!
+//! [`Run::train`] takes a [`Corpus`](corpus::Corpus) through every stage that its model needs, each a
+//! crate of its own:
+//!
+//! 1. [`corpus`]: tokens, a vocabulary, and an example for each reply, with the facts that match it.
+//! 2. [`topic_drift`] or [`pmi_lexicon`]: each example's drift words or predicted words.
+//! 3. [`models`]: the network and its training.
+//!
+//! A [`Run`] then [replies](Run::reply) through [`decode`], is [scored](Run::evaluate) through
+//! [`metrics`], and is [saved](RunFolder) and [loaded](Run::load) as a folder. Without its default `cli`
+//! feature this crate has none of the command's dependencies.
+//!
+//! ```
+//! use wadai::corpus::{Corpus, Dialogue};
+//! use wadai::{Run, Settings};
+//!
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/dialogues.jsonl");
+//! let corpus = Corpus::read(path)?;
+//! let mut settings = Settings::default();
+//! settings.training.max_steps = Some(2);
+//! let run = Run::train(&corpus, &settings, |_| {})?;
+//!
+//! let prompt = Dialogue::new(["I love the violin."]);
+//! let (replies, _cuts) = run.reply(&[prompt], &run.decoding())?;
+//! assert_eq!(replies[0].topic_words, ["violin"]);
+//! assert!(!replies[0].text.is_empty());
+//! # Ok::<(), wadai::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod evaluate;
+mod folder;
+mod prepare;
+mod reply;
+mod run;
+mod settings;
+
+pub use error::{Error, Result};
+pub use evaluate::{Evaluation, Exchange, Scores};
+pub use folder::RunFolder;
+pub use reply::{Decoding, Reply};
+pub use run::{Progress, Run};
+pub use settings::{LexiconSettings, ModelName, Settings};
+pub use {
+    wadai_corpus as corpus, wadai_decode as decode, wadai_metrics as metrics, wadai_models as models,
+    wadai_pmi_lexicon as pmi_lexicon, wadai_topic_drift as topic_drift,
+};
