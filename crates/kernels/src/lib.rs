@@ -15,7 +15,8 @@
 //! | [`Backend::linear`] | Only the gradients that are needed. |
 //!
 //! Nothing is padded. Sequences lie end to end in one `[token, width]` matrix, and [`Segments`] says
-//! where each starts. Sums have a fixed order, whatever the number of threads.
+//! where each starts. Sums have a fixed order, whatever the number of threads. As in PyTorch, a
+//! graph allows one backward pass, which frees its working memory.
 //!
 //! ```
 //! use candle_core::{Device, Tensor};

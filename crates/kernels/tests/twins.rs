@@ -145,10 +145,18 @@ proptest! {
     }
 
     #[test]
-    fn projection(seed: u64, rows in 1..9usize, words in 1..1200usize, width in 1..300usize) {
+    fn projection(seed: u64, rows in 1..9usize, words in 1..1200usize, width in 1..100usize, vectors in 0..20usize) {
         assert_twins(seed, |trial| {
-            let (features, weight) = (trial.constant((rows, width))?, trial.constant((words, width))?);
-            let logits = trial.backend.projection(&weight)?.logits(&features)?;
+            let (first, weight) = (trial.constant((rows, width))?, trial.constant((words, 2 * width))?);
+            let projection = trial.backend.projection(&weight, width)?;
+            let (logits, second) = if vectors == 0 {
+                let second = trial.constant((rows, width))?;
+                (projection.logits(&[first.clone(), second.clone()])?, second)
+            } else {
+                let (shares, basis) = (trial.constant((rows, vectors))?, trial.constant((vectors, width))?);
+                (projection.with_basis(1, &basis)?.logits(&[first.clone(), shares.clone()])?, shares.matmul(&basis)?)
+            };
+            let features = Tensor::cat(&[first, second], 1)?;
             let expected = features.matmul(&weight.t()?)?.log_sum_exp(1)?.to_vec1::<f32>()?;
             let mut values = Vec::<f32>::new();
             for (row, expected) in expected.into_iter().enumerate() {

@@ -5,7 +5,7 @@ use wadai_kernels::{LogProbs, Pick, Softmax};
 
 use crate::Result;
 use crate::batch::{Batch, known};
-use crate::network::{Embeddings, Memory, Network, Reading};
+use crate::network::{Embeddings, Memory, Mixture, Network, Reading};
 
 /// A mixed probability is raised to this, so that a saturated gate cannot make the loss infinite.
 const LEAST_PROBABILITY: f32 = 1e-30;
@@ -16,7 +16,9 @@ pub(crate) struct TeacherForced<'a> {
     batch: &'a Batch,
     pub embeddings: Embeddings,
     pub memory: Memory,
-    pub reading: Reading,
+    /// The input of the vocabulary softmax, `[step, features]`.
+    pub features: Tensor,
+    pub mixture: Option<Mixture>,
 }
 
 pub(crate) struct Likelihood {
@@ -34,8 +36,8 @@ impl<'a> TeacherForced<'a> {
         let embeddings = network.embed(&batch.sources, &previous_words)?;
         let memory = network.encode(&batch.sources, &embeddings)?;
         let states = network.decode(&embeddings, &previous_words, steps, &memory.first_state)?;
-        let reading = network.read(&batch.sources, &memory, &states, steps)?;
-        Ok(Self { network, batch, embeddings, memory, reading })
+        let Reading { features, mixture, .. } = network.read(&batch.sources, &memory, &states, steps)?;
+        Ok(Self { network, batch, embeddings, memory, features: Tensor::cat(&features, 1)?, mixture })
     }
 
     /// Eq. (15) for the targets alone. `further` is another softmax over the same logits.
@@ -47,10 +49,10 @@ impl<'a> TeacherForced<'a> {
             .enumerate()
             .map(|(row, &word)| Pick { row, word: known(word, vocabulary).index() });
         let softmaxes = [Softmax { picks: picks.collect(), gumbel: None }].into_iter().chain(further);
-        let output = backend.log_probs(&self.reading.features, weight, softmaxes.collect())?;
+        let output = backend.log_probs(&self.features, weight, softmaxes.collect())?;
         let generated = &output.values[0];
 
-        let Some(mixture) = &self.reading.mixture else {
+        let Some(mixture) = &self.mixture else {
             return Ok(Likelihood { log_probs: generated.clone(), in_sources: Vec::new(), output });
         };
         // An unknown word can only be copied.

@@ -121,8 +121,7 @@ impl Model {
         let steps = &batch.replies.sequences;
         let mut forced = TeacherForced::new(&network, &batch)?;
         if objective.dropout > 0. {
-            forced.reading.features =
-                drop_out(&forced.reading.features, objective.dropout, &randomness.dropout)?;
+            forced.features = drop_out(&forced.features, objective.dropout, &randomness.dropout)?;
         }
         let reward = objective.reward.filter(|reward| reward.alpha > 0.);
         let bags = reward.map(|reward| (reward, Bags::new(samples, steps, self.config().vocabulary)));
@@ -131,7 +130,7 @@ impl Model {
 
         // Eq. (16), (17), (18), (P4)
         let nll = mean_over_replies(&likelihood.log_probs.neg()?, steps)?;
-        let switch = forced.reading.mixture.as_ref().map(|mixture| {
+        let switch = forced.mixture.as_ref().map(|mixture| {
             mean_over_replies(
                 &smoothed_cross_entropy(&mixture.switch_log_probs()?, likelihood.in_sources.iter().copied())?,
                 steps,

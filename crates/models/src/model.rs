@@ -124,7 +124,7 @@ impl Model {
         if let Some(projection) = self.projection.get() {
             return Ok(projection);
         }
-        let projection = self.backend.projection(&self.parameters[OUTPUT])?;
+        let projection = self.backend.projection(&self.parameters[OUTPUT], 2 * self.config.hidden)?;
         Ok(self.projection.get_or_init(|| projection))
     }
 

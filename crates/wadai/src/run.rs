@@ -64,7 +64,7 @@ impl Run {
         let preparer = Preparer::fit(settings, encoder, &train, &vectors);
 
         let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
-        let mut model = model.with_word_vectors(|word| vectors.get(word)?.to_slice())?;
+        let mut model = model.with_word_vectors(|word| vectors.get(word))?;
         report(Progress::Prepared {
             train: &train_report,
             valid: &valid_report,

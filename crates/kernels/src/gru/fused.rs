@@ -1,6 +1,7 @@
 //! The GRU as one graph node. Bundles of sequences run side by side, each through all its steps.
 
 use std::ops::Range;
+use std::slice::Chunks;
 
 use candle_core::{Result, Tensor};
 use rayon::prelude::*;
@@ -10,8 +11,8 @@ use rten_tensor::Matrix;
 use super::cell::{self, RECORD_PARTS};
 use super::{Job, Schedule};
 use crate::support::graph::{InputGradients, read, record};
-use crate::support::matmul::{Packed, matrix, multiply, multiply_add};
-use crate::support::pool::{Buffer, Pool};
+use crate::support::matmul::{Factor, Packed, matrix, multiply, multiply_add};
+use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::rows::{row, row_mut, span, split};
 use crate::support::simd::{add, sum_of};
 
@@ -61,14 +62,27 @@ impl Run {
                 passes.push(Pass { direction, schedule, rows: rows.clone() });
             }
         }
-        let records = pool.take(rows.end * RECORD_PARTS * job.hidden);
-        Self { previous: pool.take(rows.end * (job.hidden + 1)), records, pool: pool.clone(), passes, job }
+        let records = pool.take(Kind::GruRecords, rows.end * RECORD_PARTS * job.hidden);
+        Self {
+            previous: pool.take(Kind::GruStates, rows.end * (job.hidden + 1)),
+            records,
+            pool: pool.clone(),
+            passes,
+            job,
+        }
     }
 
     fn forward(&mut self, [inputs, recurrent, initial]: [&[f32]; 3]) -> Result<Vec<f32>> {
         let Self { job, passes, previous, records, .. } = self;
         let hidden = job.hidden;
-        let weights = job.weights(recurrent, |weights| Packed::new(matrix(weights, 3 * hidden)));
+        let weights = job.per_direction(recurrent).map(|weights| matrix(weights, 3 * hidden));
+        // Packing pays from the second use of the weights.
+        let weights: Vec<Box<dyn Factor + Sync>> = match &passes[..] {
+            [only] if only.schedule.steps.count() == 1 => {
+                weights.map(|weights| Box::new(weights) as _).collect()
+            }
+            _ => weights.map(|weights| Box::new(Packed::new(weights)) as _).collect(),
+        };
         let rows = || passes.iter().map(|pass| pass.rows.clone());
 
         // Each pass writes its own direction of its own tokens.
@@ -85,7 +99,7 @@ impl Run {
         (&*passes, previous, records, outputs).into_par_iter().try_for_each(
             |(pass, previous, records, outputs)| {
                 let saved = Saved { previous, records };
-                pass.forward(job, [inputs, initial], &weights[pass.direction], saved, outputs)
+                pass.forward(job, [inputs, initial], &*weights[pass.direction], saved, outputs)
             },
         )?;
         Ok(states)
@@ -99,9 +113,10 @@ impl Run {
         let Job { directions, hidden, .. } = self.job;
         let without_bias = ..hidden * 3 * hidden;
         let weights =
-            self.job.weights(recurrent, |w| Packed::new(matrix(&w[without_bias], 3 * hidden).transposed()));
+            self.job.per_direction(recurrent).map(|weights| matrix(&weights[without_bias], 3 * hidden));
+        let weights: Vec<_> = weights.map(|weights| Packed::new(weights.transposed())).collect();
 
-        let mut d_records = self.pool.take(self.records.len());
+        let mut d_records = self.pool.take(Kind::Largest, self.records.len());
         let parts =
             split(&mut d_records, self.passes.iter().map(|pass| pass.rows.clone()), RECORD_PARTS * hidden);
         let results = (&self.passes, parts)
@@ -149,8 +164,8 @@ impl Run {
 }
 
 impl Job {
-    fn weights(&self, recurrent: &[f32], pack: impl Fn(&[f32]) -> Packed) -> Vec<Packed> {
-        recurrent.chunks(recurrent.len() / self.directions).map(pack).collect()
+    fn per_direction<'a>(&self, recurrent: &'a [f32]) -> Chunks<'a, f32> {
+        recurrent.chunks(recurrent.len() / self.directions)
     }
 }
 
@@ -171,7 +186,7 @@ impl Pass {
         &self,
         job: &Job,
         [inputs, initial]: [&[f32]; 2],
-        weights: &Packed,
+        weights: &dyn Factor,
         saved: Saved,
         mut outputs: Vec<&mut [f32]>,
     ) -> Result<()> {

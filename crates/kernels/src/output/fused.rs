@@ -14,13 +14,16 @@ use super::{GradientSlot, Pick, Softmax};
 use crate::Segments;
 use crate::support::graph::{read, record};
 use crate::support::matmul::{Packed, matrix, multiply, multiply_add};
-use crate::support::pool::{Buffer, Pool};
+use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::rows::span;
 use crate::support::simd::{for_lanes, sum_of};
 
 /// The features' gradient is summed over this many ranges of words at most, each in its own task.
 /// The number is fixed so that the order of the sums does not depend on the threads.
 const STRIPES: usize = 8;
+/// The row stride of a block's gradient. It is also read by columns, and a power of two would put a whole
+/// column in the same few sets of the cache.
+const PADDED_BLOCK: usize = BLOCK + 16;
 
 pub(super) fn log_probs(
     pool: &Pool,
@@ -94,18 +97,17 @@ impl Layer {
         let gradient = self.logit_gradient(d_picked);
         let packed_features = Packed::new(matrix(features, width));
         let blocks_per_stripe = words.div_ceil(BLOCK).div_ceil(STRIPES);
-        let mut d_weight = self.pool.take(weight.len());
+        let mut d_weight = self.pool.take(Kind::WeightGradient, weight.len());
 
         let stripes = d_weight.par_chunks_mut(blocks_per_stripe * BLOCK * width).enumerate();
         let parts = stripes.map(|(stripe, d_weight)| {
             let (mut d_features, mut scratch) =
-                (self.pool.take(features.len()), self.pool.take(rows * BLOCK));
+                (self.pool.take(Kind::Scratch, features.len()), self.pool.take(Kind::Scratch, rows * PADDED_BLOCK));
             d_features.fill(0.);
             for (block, d_weight) in (stripe * blocks_per_stripe..).zip(d_weight.chunks_mut(BLOCK * width)) {
                 let words = block_words(block, words);
-                let d_logits = &mut scratch[..rows * words.len()];
-                self.fill_block(&gradient, block, d_logits);
-                let d_logits = matrix(d_logits, words.len());
+                self.fill_block(&gradient, block, &mut scratch);
+                let d_logits = matrix(&scratch, PADDED_BLOCK).slice((.., ..words.len()));
                 multiply(d_weight, d_logits.transposed(), &packed_features)?;
                 multiply_add(&mut d_features, d_logits, &matrix(&weight[span(&words, width)], width))?;
             }
@@ -128,11 +130,11 @@ impl Layer {
         LogitGradient { spread, picked }
     }
 
-    /// Writes the gradient of one block's logits, `[row, word in block]`.
+    /// Writes the gradient of one block's logits, `[row, PADDED_BLOCK]`.
     fn fill_block(&self, gradient: &LogitGradient, block: usize, d_logits: &mut [f32]) {
         let (words, mut scratch) = (block_words(block, self.words), [0.; BLOCK]);
-        for (row, sum) in d_logits.chunks_mut(words.len()).enumerate() {
-            let logits = self.logits.in_block(block, row);
+        for (row, sum) in d_logits.chunks_mut(PADDED_BLOCK).enumerate() {
+            let (sum, logits) = (&mut sum[..words.len()], self.logits.in_block(block, row));
             sum.fill(0.);
             for ((softmax, spread), normalisers) in
                 self.softmaxes.iter().zip(&gradient.spread).zip(&self.normalisers)
@@ -142,7 +144,7 @@ impl Layer {
             }
         }
         for (pick, d_pick) in &gradient.picked[block] {
-            d_logits[pick.row * words.len() + pick.word - words.start] += d_pick;
+            d_logits[pick.row * PADDED_BLOCK + pick.word - words.start] += d_pick;
         }
     }
 }

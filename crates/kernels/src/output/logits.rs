@@ -9,7 +9,7 @@ use rten_simd::{Isa, Simd, SimdOp, SimdUnaryOp};
 use rten_vecmath::Exp;
 
 use super::gumbel::{Gumbel, perturb};
-use crate::support::pool::{Buffer, Pool};
+use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::simd::for_lanes;
 
 /// Words to a block.
@@ -73,7 +73,7 @@ impl BlockedLogits {
         project: impl Fn(Range<usize>, &mut [f32]) -> Result<()> + Sync,
     ) -> Result<Self> {
         let softmaxes = gumbels.len();
-        let mut values = pool.take(rows * words);
+        let mut values = pool.take(Kind::Largest, rows * words);
         let mut summaries = vec![Summary::default(); words.div_ceil(BLOCK) * rows * softmaxes];
         let blocks =
             values.par_chunks_mut(rows * BLOCK).zip(summaries.par_chunks_mut((rows * softmaxes).max(1)));

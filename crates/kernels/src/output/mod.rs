@@ -53,7 +53,10 @@ impl Backend {
     /// Several softmaxes share the one projection. The gradient of `weight` is to be had from
     /// [`LogProbs::weight_gradient`], not from candle.
     pub fn log_probs(&self, features: &Tensor, weight: &Tensor, softmaxes: Vec<Softmax>) -> Result<LogProbs> {
-        let (rows, words) = logits_shape(features, weight)?;
+        let ((rows, width), words) = (features.dims2()?, weight.dim(0)?);
+        if weight.dims() != [words, width] || rows * width * words == 0 {
+            bail!("output: features {features:?} are empty or do not fit weight {weight:?}");
+        }
         for softmax in &softmaxes {
             if let Some(pick) = softmax.picks.iter().find(|pick| pick.row >= rows || pick.word >= words) {
                 bail!("output: {pick:?} is outside {rows} rows of {words} words");
@@ -84,12 +87,4 @@ impl LogProbs {
             None => bail!("no gradient reached the output layer"),
         }
     }
-}
-
-fn logits_shape(features: &Tensor, weight: &Tensor) -> Result<(usize, usize)> {
-    let ((rows, width), (words, weight_width)) = (features.dims2()?, weight.dims2()?);
-    if width != weight_width || rows * width * words == 0 {
-        bail!("output: features {:?} are empty or do not fit weight {:?}", features.shape(), weight.shape());
-    }
-    Ok((rows, words))
 }

@@ -43,7 +43,7 @@ pub fn modify(tensor: &Tensor, f: impl FnOnce(&mut [f32]) -> Result<()>) -> Resu
 pub type InputGradients<const N: usize> = [Option<Vec<f32>>; N];
 
 /// Makes `values` a tensor that came from up to three `inputs`. `backward` gets the inputs, the
-/// result and the result's gradient.
+/// result and the result's gradient. It runs once, and then frees what it kept.
 pub fn record<const N: usize, B>(
     inputs: [&Tensor; N],
     values: Vec<f32>,
@@ -51,22 +51,22 @@ pub fn record<const N: usize, B>(
     backward: B,
 ) -> Result<Tensor>
 where
-    B: Fn([&[f32]; N], &[f32], &[f32]) -> Result<InputGradients<N>> + Send + Sync + 'static,
+    B: FnOnce([&[f32]; N], &[f32], &[f32]) -> Result<InputGradients<N>> + Send + 'static,
 {
     const { assert!(N >= 1 && N <= 3) };
-    let node = Node { values: Mutex::new(values), shape: shape.into(), backward };
+    let node = Node { values: Mutex::new(values), shape: shape.into(), backward: Mutex::new(Some(backward)) };
     inputs[0].apply_op3(inputs[1 % N], inputs[2 % N], node)
 }
 
 struct Node<const N: usize, B> {
     values: Mutex<Vec<f32>>,
     shape: Shape,
-    backward: B,
+    backward: Mutex<Option<B>>,
 }
 
 impl<const N: usize, B> CustomOp3 for Node<N, B>
 where
-    B: Fn([&[f32]; N], &[f32], &[f32]) -> Result<InputGradients<N>>,
+    B: FnOnce([&[f32]; N], &[f32], &[f32]) -> Result<InputGradients<N>>,
 {
     fn name(&self) -> &'static str {
         "fused"
@@ -93,9 +93,12 @@ where
         result: &Tensor,
         gradient: &Tensor,
     ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
+        let Some(backward) = self.backward.lock().unwrap_or_else(PoisonError::into_inner).take() else {
+            bail!("a fused operation allows only one backward pass");
+        };
         let inputs = [first, second, third];
         let gradients = read([first, second, third, result, gradient], |slices| {
-            (self.backward)(std::array::from_fn(|input| slices[input]), slices[3], slices[4])
+            backward(std::array::from_fn(|input| slices[input]), slices[3], slices[4])
         })?;
         let mut tensors = gradients.into_iter().zip(inputs).map(|(gradient, input)| {
             let gradient = gradient.filter(|_| input.track_op());

@@ -36,16 +36,16 @@ impl Factor for Packed {
 }
 
 /// `out = left · right`
-pub fn multiply(out: &mut [f32], left: Matrix, right: &impl Factor) -> Result<()> {
+pub fn multiply(out: &mut [f32], left: Matrix, right: &dyn Factor) -> Result<()> {
     gemm(out, left, right, 0.)
 }
 
 /// `out += left · right`
-pub fn multiply_add(out: &mut [f32], left: Matrix, right: &impl Factor) -> Result<()> {
+pub fn multiply_add(out: &mut [f32], left: Matrix, right: &dyn Factor) -> Result<()> {
     gemm(out, left, right, 1.)
 }
 
-fn gemm(out: &mut [f32], left: Matrix, right: &impl Factor, beta: f32) -> Result<()> {
+fn gemm(out: &mut [f32], left: Matrix, right: &dyn Factor, beta: f32) -> Result<()> {
     let options = GemmOptions { beta, ..Default::default() };
     GemmExecutor::new().gemm(out, GemmInputA::Unpacked(left), right.input(), options).map_err(Error::wrap)
 }

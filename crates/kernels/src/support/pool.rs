@@ -4,14 +4,28 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+/// Buffers are reused within a kind only. Otherwise a small, long-lived request could take the largest
+/// buffer, and force a second of that size.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// The logits, and after them the GRU's gradients.
+    Largest,
+    WeightGradient,
+    GruRecords,
+    GruStates,
+    Scratch,
+}
+
+const KINDS: usize = Kind::Scratch as usize + 1;
+
 /// Buffers waiting to be used again. It never holds more than were once in use together.
 #[derive(Clone, Default)]
-pub struct Pool(Arc<Mutex<Vec<Vec<f32>>>>);
+pub struct Pool(Arc<[Mutex<Vec<Vec<f32>>>; KINDS]>);
 
 impl Pool {
     /// A buffer of `len` values, left over from its last use.
-    pub fn take(&self, len: usize) -> Buffer {
-        let mut idle = self.idle();
+    pub fn take(&self, kind: Kind, len: usize) -> Buffer {
+        let mut idle = self.idle(kind);
         idle.sort_unstable_by_key(Vec::len);
         let values = match idle.iter().position(|values| values.len() >= len) {
             Some(smallest) => idle.swap_remove(smallest),
@@ -20,11 +34,11 @@ impl Pool {
                 vec![0.; len]
             }
         };
-        Buffer { values, len, pool: self.clone() }
+        Buffer { values, len, kind, pool: self.clone() }
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Vec<f32>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn idle(&self, kind: Kind) -> MutexGuard<'_, Vec<Vec<f32>>> {
+        self.0[kind as usize].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -38,6 +52,7 @@ impl fmt::Debug for Pool {
 pub struct Buffer {
     values: Vec<f32>,
     len: usize,
+    kind: Kind,
     pool: Pool,
 }
 
@@ -57,6 +72,6 @@ impl DerefMut for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        self.pool.idle().push(std::mem::take(&mut self.values));
+        self.pool.idle(self.kind).push(std::mem::take(&mut self.values));
     }
 }

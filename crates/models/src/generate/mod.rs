@@ -12,7 +12,7 @@ use wadai_kernels::{BlockedLogits, Projection, Segments};
 use crate::batch::Sources;
 use crate::error::require;
 use crate::model::on_the_pool;
-use crate::network::{Embeddings, Memory, Network, select};
+use crate::network::{Embeddings, Memory, Network, Reading, select};
 use crate::{Error, Model, Result, Sample, Seed};
 use copyable::Copyable;
 use next_word::NextWord;
@@ -57,12 +57,20 @@ impl Model {
     }
 
     /// Encodes `samples` for a search of one's own. Token ids are word ids.
-    pub fn session(&self, samples: &[Sample]) -> Result<Session<'_>> {
+    pub fn session(&self, samples: &[Sample]) -> Result<Session> {
         let (network, sources) = (self.network(|_| false)?, Sources::new(samples)?);
         let embeddings = network.embed(&sources, &[])?;
         let memory = network.encode(&sources, &embeddings)?;
+        // W_v c = (W_v H^c) alpha^c. One prompt's context, if it has at most half as many tokens as c has
+        // values, repays that product within a dozen steps.
+        let context_folded = samples.len() == 1 && sources.context.words.len() <= self.config().hidden;
+        let mut projection = self.projection()?.clone();
+        if context_folded {
+            projection = projection.with_basis(Reading::CONTEXT, memory.context())?;
+        }
         Ok(Session {
-            projection: self.projection()?,
+            projection,
+            context_folded,
             vocabulary: self.config().vocabulary,
             copyable: if network.copies() { Copyable::new(&sources) } else { Copyable::nothing(&sources) },
             states: memory.first_state.clone(),
@@ -79,9 +87,11 @@ fn token(word: WordId) -> TokenId {
 }
 
 /// A batch of prompts being replied to.
-pub struct Session<'a> {
+pub struct Session {
     network: Network,
-    projection: &'a Projection,
+    projection: Projection,
+    /// Whether the projection takes the context's attention weights in place of their summary c.
+    context_folded: bool,
     vocabulary: usize,
     sources: Sources,
     embeddings: Embeddings,
@@ -100,7 +110,7 @@ struct Step {
     copied: Vec<Vec<f32>>,
 }
 
-impl Session<'_> {
+impl Session {
     fn advance(&mut self, rows: &[Row]) -> Result<Step> {
         let prompts = self.sources.examples();
         let in_order = rows.is_sorted_by_key(|row| row.prompt) && rows.iter().all(|row| row.prompt < prompts);
@@ -126,7 +136,11 @@ impl Session<'_> {
                 copied[row][self.copyable.slot(source, position)] += probability;
             })?;
         }
-        Ok(Step { logits: self.projection.logits(&reading.features)?, log_gates, copied })
+        let mut features = reading.features;
+        if self.context_folded {
+            features[Reading::CONTEXT] = reading.context_weights.reshape((rows.len(), ()))?;
+        }
+        Ok(Step { logits: self.projection.logits(&features)?, log_gates, copied })
     }
 
     fn next_word<'a>(&'a self, step: &'a Step, index: usize, row: &Row) -> NextWord<'a> {
@@ -141,7 +155,7 @@ impl Session<'_> {
     }
 }
 
-impl wadai_decode::Model for Session<'_> {
+impl wadai_decode::Model for Session {
     type Error = Error;
 
     /// `log P` over the vocabulary and then the batch's unknown words.

@@ -94,9 +94,8 @@ impl Drifter {
         )?;
 
         // Eq. (15)
-        let features = Tensor::cat(&[states, &context.sums, &facts.sums], 1)?;
-        let gates =
-            self.mixture.apply(&Tensor::cat(&[&features, &context_drift.sums, &fact_drift.sums], 1)?)?;
+        let gates = [states, &context.sums, &facts.sums, &context_drift.sums, &fact_drift.sums];
+        let gates = self.mixture.apply(&Tensor::cat(&gates, 1)?)?;
         let mask = summaries.iter().flat_map(|facts| [0., 0., if facts.is_empty() { MASKED } else { 0. }]);
         let mask = Tensor::from_vec(mask.collect(), gates.shape(), gates.device())?;
         let log_gates = log_softmax(&(gates + mask)?, 1)?;
@@ -106,6 +105,7 @@ impl Drifter {
         };
         let [context_stays, context_drifts] = side(1, &sources.context_drift)?;
         let [facts_stay, facts_drift] = side(2, &sources.fact_drift)?;
+        let reading = Reading::new(states, &context, Some(facts.sums));
         // Eq. (10): a fact's words share that fact's weight.
         let each_fact = (select(&facts_stay, summaries.owners())? * facts.weights)?;
         let copies = [
@@ -114,7 +114,7 @@ impl Drifter {
             (context_drift, context_drifts),
             (fact_drift, facts_drift),
         ];
-        Ok(Reading { features, mixture: Some(Mixture { log_gates, copies: copies.map(Copying::new) }) })
+        Ok(Reading { mixture: Some(Mixture { log_gates, copies: copies.map(Copying::new) }), ..reading })
     }
 }
 

@@ -112,7 +112,7 @@ pub(super) struct Attention {
 
 /// Values u_m with their keys W_u u_m + b, which serve every step.
 pub(super) struct Keyed {
-    values: Tensor,
+    pub values: Tensor,
     keys: Tensor,
 }
 

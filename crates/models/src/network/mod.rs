@@ -21,7 +21,7 @@ use crate::batch::{Sources, Text};
 use crate::parameters::WeightSource;
 use crate::{Architecture, Config, Result};
 use drifter::{Drifter, DrifterMemory};
-use layers::{Attention, Builder, Gru, Keyed, bound};
+use layers::{Attended, Attention, Builder, Gru, Keyed, bound};
 
 /// The name of the embedding table, `[vocabulary, embedding]`.
 pub(crate) const EMBEDDING: &str = "embedding.weight";
@@ -48,8 +48,10 @@ pub(crate) struct Memory {
 
 /// What the decoder's states make of the memory.
 pub(crate) struct Reading {
-    /// The input of the vocabulary softmax, `[step, features]`.
-    pub features: Tensor,
+    /// The parts of the vocabulary softmax's input, `[step, 2 × hidden]` each: s, c and, with facts, f.
+    pub features: Vec<Tensor>,
+    /// alpha^c, `[weight]`.
+    pub context_weights: Tensor,
     /// `None` for a network that does not copy.
     pub mixture: Option<Mixture>,
 }
@@ -131,12 +133,27 @@ impl Network {
             self.context_attention.attend(&memory.context, states, own_sequence(&sources.context, steps)?)?;
         match self.drifter.as_ref().zip(memory.drifter.as_ref()) {
             Some((drifter, memory)) => drifter.read(sources, memory, states, steps, context),
-            None => Ok(Reading { features: Tensor::cat(&[states, &context.sums], 1)?, mixture: None }),
+            None => Ok(Reading::new(states, &context, None)),
         }
     }
 }
 
+impl Reading {
+    /// Which of the features is c.
+    pub const CONTEXT: usize = 1;
+
+    fn new(states: &Tensor, context: &Attended, facts: Option<Tensor>) -> Self {
+        let features = [states.clone(), context.sums.clone()].into_iter().chain(facts).collect();
+        Self { features, context_weights: context.weights.clone(), mixture: None }
+    }
+}
+
 impl Memory {
+    /// H^c, `[token, 2 × hidden]`.
+    pub fn context(&self) -> &Tensor {
+        &self.context.values
+    }
+
     /// `log(1 - p_td)` and `log p_td`, `[example, 2]`, for a network that drifts.
     pub fn drift_log_probs(&self) -> Option<&Tensor> {
         self.drifter.as_ref().map(|memory| &memory.drift_log_probs)

@@ -8,7 +8,7 @@ mod text_row;
 
 use std::borrow::Borrow;
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView2};
 use wadai_corpus::WordId;
 
 use crate::{Error, Settings};
@@ -22,6 +22,9 @@ pub struct WordVectors {
 impl WordVectors {
     /// Takes vectors from elsewhere, `[vocabulary, dimension]`, clearing the special tokens' rows.
     pub fn from_matrix(mut matrix: Array2<f32>) -> Result<Self, Error> {
+        if !matrix.is_standard_layout() {
+            matrix = matrix.as_standard_layout().into_owned();
+        }
         matrix.outer_iter_mut().take(WordId::SPECIAL_COUNT).for_each(|mut row| row.fill(0.0));
         match matrix.outer_iter().position(|row| row.iter().any(|value| !value.is_finite())) {
             Some(word) => Err(Error::NotFinite(word)),
@@ -61,9 +64,9 @@ impl WordVectors {
     }
 
     /// The vector of `word`, if it has one.
-    pub fn get(&self, word: WordId) -> Option<ArrayView1<'_, f32>> {
-        let row = (word.index() < self.vocabulary_size()).then(|| self.matrix.row(word.index()));
-        row.filter(|row| row.iter().any(|&value| value != 0.0))
+    pub fn get(&self, word: WordId) -> Option<&[f32]> {
+        let row = (word.index() < self.vocabulary_size()).then(|| self.matrix.row(word.index()))?;
+        row.to_slice().filter(|row| row.iter().any(|&value| value != 0.0))
     }
 
     /// The words that have a vector, in order of id.

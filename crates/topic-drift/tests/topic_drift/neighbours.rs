@@ -14,7 +14,7 @@ fn random_vectors(size: usize, dimension: usize) -> WordVectors {
 }
 
 fn cosine(vectors: &WordVectors, a: WordId, b: WordId) -> f32 {
-    let [a, b] = [a, b].map(|word| vectors.get(word).unwrap());
+    let [a, b] = [a, b].map(|word| ndarray::aview1(vectors.get(word).unwrap()));
     a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt()
 }
 
