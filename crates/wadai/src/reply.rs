@@ -25,10 +25,16 @@ impl Decoding {
     /// smaller batches.
     const MAX_ROWS: usize = 1024;
 
+    /// Far longer than any turn that a model is trained on.
+    const MAX_LENGTH: usize = 1000;
+
     /// Names the first impossible value, if there is one.
     pub fn validate(&self) -> Result<()> {
         if self.batch_size == 0 {
             return Err(Error::Setting("the batch size must be at least 1".into()));
+        }
+        if self.search.max_length > Self::MAX_LENGTH {
+            return Err(Error::Setting(format!("a reply may be at most {} words long", Self::MAX_LENGTH)));
         }
         Ok(self.search.validate()?)
     }
@@ -60,7 +66,7 @@ impl Run {
     /// The Topic Drifter paper's decoding: a draw from the best 10 words, with no bigram said twice.
     /// A reply has at least one word, and is at most as long as those trained on.
     pub fn decoding(&self) -> Decoding {
-        let max_length = self.settings().corpus.turn_tokens;
+        let max_length = self.settings().corpus.turn_tokens.min(Decoding::MAX_LENGTH);
         let search = wadai_decode::Settings {
             method: Method::TopK { k: 10 },
             min_length: 1,

@@ -101,8 +101,10 @@ impl Layer {
 
         let stripes = d_weight.par_chunks_mut(blocks_per_stripe * BLOCK * width).enumerate();
         let parts = stripes.map(|(stripe, d_weight)| {
-            let (mut d_features, mut scratch) =
-                (self.pool.take(Kind::Scratch, features.len()), self.pool.take(Kind::Scratch, rows * PADDED_BLOCK));
+            let (mut d_features, mut scratch) = (
+                self.pool.take(Kind::Scratch, features.len()),
+                self.pool.take(Kind::Scratch, rows * PADDED_BLOCK),
+            );
             d_features.fill(0.);
             for (block, d_weight) in (stripe * blocks_per_stripe..).zip(d_weight.chunks_mut(BLOCK * width)) {
                 let words = block_words(block, words);

@@ -5,6 +5,8 @@ mod settings;
 
 pub use settings::TrainSettings;
 
+use std::fmt;
+
 use candle_core::Tensor;
 use serde::{Deserialize, Serialize};
 use wadai_kernels::{Adam, AdamSettings};
@@ -48,6 +50,14 @@ pub struct Epoch {
     pub loss: f64,
     /// The perplexity of the validation examples, if there are any.
     pub perplexity: Option<f64>,
+}
+
+impl fmt::Display for Epoch {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "epoch {}: loss {:.3}", self.number, self.loss)?;
+        self.perplexity
+            .map_or(Ok(()), |perplexity| write!(formatter, ", validation perplexity {perplexity:.2}"))
+    }
 }
 
 /// How training went.

@@ -1,1 +1,6 @@
 //! The command, from outside.
+
+mod errors;
+mod runs;
+mod support;
+mod working;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use wadai::Progress;
-use wadai::models::{Epoch, Event};
+use wadai::models::Event;
 
 use crate::notes::{cut, note, note_counts};
 
@@ -40,7 +40,7 @@ impl Meter {
             Progress::Training(Event::Step { epoch, losses, tokens }) => {
                 self.step(epoch, losses.total, tokens)
             }
-            Progress::Training(Event::Epoch(epoch)) => self.bar.suspend(|| note(describe(&epoch))),
+            Progress::Training(Event::Epoch(epoch)) => self.bar.suspend(|| note(epoch)),
             _ => {}
         }
     }
@@ -61,10 +61,4 @@ impl Meter {
             note(format_args!("{}/{} {}", bar.position(), bar.length().unwrap_or(0), bar.message()));
         }
     }
-}
-
-pub fn describe(&Epoch { number, loss, perplexity, .. }: &Epoch) -> String {
-    let validation =
-        perplexity.map_or("no validation data".into(), |value| format!("validation perplexity {value:.2}"));
-    format!("epoch {number}: loss {loss:.3}, {validation}")
 }

@@ -10,7 +10,7 @@ use wadai::{Run, RunFolder, Settings};
 
 use crate::Output;
 use crate::notes::{dropped, note_counts};
-use crate::progress::{Meter, describe};
+use crate::progress::Meter;
 use crate::settings::SettingsSource;
 
 #[derive(Args)]
@@ -57,7 +57,7 @@ impl Train {
         let run = Run::train(&corpus, &settings, move |progress| meter.show(progress))?;
         folder.save(&run)?;
         output.print(run.history(), |out| {
-            writeln!(out, "saved {} at {}", self.out.display(), describe(&run.history().kept))
+            writeln!(out, "saved {} at {}", self.out.display(), run.history().kept)
         })
     }
 

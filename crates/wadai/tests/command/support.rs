@@ -1,0 +1,81 @@
+//! A folder to run the command in.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Output;
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::TempDir;
+
+const FIXTURE: &str = include_str!("../../../../fixtures/dialogues.jsonl");
+const TINY: &str = "hidden = 8\n[topics]\ndimension = 8\n[training]\nmax_steps = 3\n";
+
+/// Holds `data.jsonl`, the fixture, and `tiny.toml`, settings that train in a moment.
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        folder.write("data.jsonl", FIXTURE);
+        folder.write("tiny.toml", TINY);
+        folder
+    }
+
+    /// With a tiny Topic Drifter in `run`.
+    pub fn with_run() -> Self {
+        let folder = Self::new();
+        folder.stdout("train data.jsonl --config tiny.toml --out run");
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn run(&self, arguments: &str, input: &str) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wadai"));
+        command.current_dir(&self.0).args(arguments.split(' ')).write_stdin(input).output().unwrap()
+    }
+
+    /// The stdout and stderr of a command that must succeed.
+    #[track_caller]
+    pub fn succeed(&self, arguments: &str, input: &str) -> (String, String) {
+        let Output { status, stdout, stderr } = self.run(arguments, input);
+        assert!(status.success(), "wadai {arguments}: {}", text(stderr));
+        (text(stdout), text(stderr))
+    }
+
+    #[track_caller]
+    pub fn stdout(&self, arguments: &str) -> String {
+        self.succeed(arguments, "").0
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.stdout(&format!("{arguments} --json"))).unwrap()
+    }
+
+    /// The command fails without a panic or a result, and its message holds `expected`.
+    #[track_caller]
+    pub fn assert_fails(&self, arguments: &str, expected: &str) {
+        let Output { status, stdout, stderr } = self.run(arguments, "");
+        let stderr = text(stderr);
+        assert!(matches!(status.code(), Some(1 | 2)), "wadai {arguments} ended with {status}: {stderr}");
+        assert!(stderr.contains(expected), "wadai {arguments}: {expected:?} is not in {stderr:?}");
+        assert_eq!(text(stdout), "");
+    }
+}
+
+pub fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap()
+}
