@@ -34,7 +34,7 @@ fn main() -> anyhow::Result<()> {
         let training =
             TrainSettings { max_steps: Some(1000), learning_rate: 5e-3, objective, ..Default::default() };
         let history = Trainer::new(&mut model, training)?.fit(&train, &valid, SEED, |_| {})?;
-        println!("alpha {alpha}, {}", history.kept);
+        println!("alpha {alpha}: {history}");
 
         let decoding = wadai_decode::Settings {
             no_repeat_ngram: Some(2),

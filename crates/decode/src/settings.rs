@@ -13,7 +13,8 @@ pub(crate) const MEAN_PER_STEP: f32 = 1.0;
 pub enum Method {
     /// Always the likeliest token.
     Greedy,
-    /// Beam search.
+    /// Beam search. It stops once `width` replies have finished and no live one, scored as it stands, beats
+    /// any of them, so under a length penalty it can miss a reply that would have caught up later.
     Beam {
         /// How many replies of a prompt are followed at once.
         width: usize,

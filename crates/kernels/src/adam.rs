@@ -31,7 +31,7 @@ pub struct AdamSettings {
 pub struct Adam {
     backend: Backend,
     slots: Vec<Slot>,
-    steps: u64,
+    steps: usize,
 }
 
 struct Slot {
@@ -56,6 +56,21 @@ impl Adam {
             Ok(Slot { mean: zeros()?, square: zeros()?, parameter })
         };
         Ok(Self { backend, slots: parameters.into_iter().map(slot).collect::<Result<_>>()?, steps: 0 })
+    }
+
+    /// The steps taken, which the bias correction depends on.
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
+    /// Sets the count of steps, as resuming must.
+    pub fn set_steps(&mut self, steps: usize) {
+        self.steps = steps;
+    }
+
+    /// For each parameter, the running means of its gradient and of its square, to be saved or set.
+    pub fn moments(&self) -> impl Iterator<Item = [&Var; 2]> {
+        self.slots.iter().map(|slot| [&slot.mean, &slot.square])
     }
 
     /// Updates the parameters from their `gradients`, in the same order, and returns the gradients'

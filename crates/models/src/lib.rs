@@ -15,7 +15,7 @@
 //!
 //! let config = Config { architecture: Architecture::TopicDrifter, vocabulary: 7, embedding: 8, hidden: 8 };
 //! let mut model = Model::new(config, Seed(0))?;
-//! let settings = TrainSettings { epochs: 30, learning_rate: 0.02, ..TrainSettings::default() };
+//! let settings = TrainSettings { epochs: Some(30), learning_rate: 0.02, ..TrainSettings::default() };
 //! Trainer::new(&mut model, settings)?.fit(&samples, &[], Seed(0), |_| {})?;
 //!
 //! let replies = model.reply(&samples, &Settings::new(Method::Greedy, 5), Seed(0))?;
@@ -45,4 +45,4 @@ pub use loss::{Losses, Objective, Randomness, Reward};
 pub use model::Model;
 pub use sample::{Dataset, Sample};
 pub use seed::Seed;
-pub use train::{Epoch, Event, History, TrainSettings, Trainer};
+pub use train::{Checkpoint, Epoch, Event, History, Position, TrainSettings, Trainer, Training};

@@ -10,11 +10,11 @@ use wadai_kernels::{Backend, Projection};
 use crate::batch::Batch;
 use crate::likelihood::TeacherForced;
 use crate::network::{EMBEDDING, Network, OUTPUT};
-use crate::parameters::{Fresh, Given, Parameters, Shared};
+use crate::parameters::{Fresh, Given, Parameters, Shared, refuse_leftovers};
 use crate::{Config, Dataset, Error, Result, Seed};
 
 /// Examples scored at once.
-const SCORING_BATCH: usize = 64;
+pub(crate) const SCORING_BATCH: usize = 64;
 
 /// A dialogue model.
 pub struct Model {
@@ -41,9 +41,7 @@ impl Model {
             weights.get(OUTPUT).map_or_else(Backend::plain, |weight| Backend::for_device(weight.device()));
         let mut given = Given { unused: weights, parameters: Parameters::new() };
         Network::new(&config, &backend, &mut given)?;
-        if let Some(name) = given.unused.into_keys().min() {
-            return Err(Error::Weight { name, problem: "is no part of this network".into() });
-        }
+        refuse_leftovers(given.unused)?;
         Ok(Self { config, backend, parameters: given.parameters, projection: OnceLock::new() })
     }
 
@@ -112,7 +110,7 @@ impl Model {
     pub fn perplexity(&self, dataset: &dyn Dataset) -> Result<f64> {
         let log_likelihood =
             self.log_likelihoods(dataset)?.into_iter().reduce(|a, b| a + b).ok_or(Error::NoSamples)?;
-        Ok((-log_likelihood / dataset.reply_lengths().iter().sum::<usize>() as f64).exp())
+        Ok(perplexity(log_likelihood, &dataset.reply_lengths()))
     }
 
     /// The layers over this model's weights. Only those that `learns` names build a graph.
@@ -132,6 +130,10 @@ impl Model {
     pub(crate) fn forget_projection(&mut self) {
         self.projection.take();
     }
+}
+
+pub(crate) fn perplexity(log_likelihood: f64, reply_lengths: &[usize]) -> f64 {
+    (-log_likelihood / reply_lengths.iter().sum::<usize>() as f64).exp()
 }
 
 /// Runs `work` on one of rayon's threads. From outside the pool, each of the many short parallel loops

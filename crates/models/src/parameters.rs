@@ -45,15 +45,25 @@ pub(crate) struct Given {
 
 impl WeightSource for Given {
     fn weight(&mut self, name: &str, shape: &[usize], _: f32) -> Result<Tensor> {
-        let problem = |problem: String| Error::Weight { name: name.into(), problem };
-        let tensor = self.unused.remove(name).ok_or_else(|| problem("is missing".into()))?;
-        if tensor.dims() != shape {
-            return Err(problem(format!("has shape {:?} where {shape:?} is needed", tensor.dims())));
-        }
-        let parameter = Var::from_tensor(&tensor.detach().to_dtype(DType::F32)?)?;
+        let parameter = Var::from_tensor(&take(&mut self.unused, name, shape)?)?;
         self.parameters.insert(name.into(), parameter.clone());
         Ok(parameter.into_inner())
     }
+}
+
+/// Removes the tensor called `name`, which must have `shape`.
+pub(crate) fn take(tensors: &mut HashMap<String, Tensor>, name: &str, shape: &[usize]) -> Result<Tensor> {
+    let problem = |problem: String| Error::Weight { name: name.into(), problem };
+    let tensor = tensors.remove(name).ok_or_else(|| problem("is missing".into()))?;
+    if tensor.dims() != shape {
+        return Err(problem(format!("has shape {:?} where {shape:?} is needed", tensor.dims())));
+    }
+    Ok(tensor.detach().to_dtype(DType::F32)?)
+}
+
+pub(crate) fn refuse_leftovers(tensors: HashMap<String, Tensor>) -> Result<()> {
+    let leftover = tensors.into_keys().min();
+    leftover.map_or(Ok(()), |name| Err(Error::Weight { name, problem: "is no part of this network".into() }))
 }
 
 /// Shares existing parameters' values. Only those that `learns` names build a graph.

@@ -17,6 +17,8 @@ use crate::{Error, Model, Result, Sample, Seed};
 use copyable::Copyable;
 use next_word::NextWord;
 
+/// More than any example holds. An id past this would make each dense row huge.
+const MAX_UNKNOWN_WORDS: usize = 1 << 20;
 const NEVER_SAID: [WordId; 4] = [WordId::PAD, WordId::UNK, WordId::SOS, WordId::SEP];
 
 /// A generated reply.
@@ -160,8 +162,9 @@ impl wadai_decode::Model for Session {
 
     /// `log P` over the vocabulary and then the batch's unknown words.
     fn logits(&mut self, rows: &[Row]) -> Result<Logits> {
-        let step = self.advance(rows)?;
         let width = self.copyable.ids_needed().max(self.vocabulary);
+        require(width - self.vocabulary <= MAX_UNKNOWN_WORDS, "samples", "numbered from the end of the vocabulary")?;
+        let step = self.advance(rows)?;
         let mut values = vec![f32::NEG_INFINITY; rows.len() * width];
         values.par_chunks_mut(width).zip(rows).enumerate().for_each(|(index, (values, row))| {
             self.next_word(&step, index, row).fill(values);

@@ -5,12 +5,22 @@ use serde::{Deserialize, Serialize};
 use crate::error::require;
 use crate::{Objective, Result};
 
-/// How to train. The defaults are the Topic Drifter paper's.
+const USUAL_EPOCHS: usize = 10;
+/// A small corpus's ten epochs would end long before Adam had taken the steps that it needs.
+const FEWEST_PLANNED_STEPS: usize = 5000;
+/// An epoch of a few steps says little about whether training still helps.
+const LEAST_PATIENCE_IN_STEPS: usize = 100;
+
+/// How to train. On a large corpus the defaults are the Topic Drifter paper's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrainSettings {
-    /// The most passes over the training examples.
-    pub epochs: usize,
+    /// The most passes over the training examples. By default 10, or for a small corpus as many as
+    /// make 5,000 steps.
+    pub epochs: Option<usize>,
+    /// Ends training once this many epochs in a row, and at least 100 steps, have not lowered the
+    /// validation perplexity. With 0 it never ends early.
+    pub patience: usize,
     /// Ends training after this many steps, in the middle of an epoch if need be.
     pub max_steps: Option<usize>,
     /// Examples to a step.
@@ -26,7 +36,8 @@ pub struct TrainSettings {
 impl Default for TrainSettings {
     fn default() -> Self {
         Self {
-            epochs: 10,
+            epochs: None,
+            patience: 3,
             max_steps: None,
             batch_size: 64,
             learning_rate: 5e-4,
@@ -39,7 +50,7 @@ impl Default for TrainSettings {
 impl TrainSettings {
     /// Names the first impossible value, if there is one.
     pub fn validate(&self) -> Result<()> {
-        require(self.epochs > 0, "epochs", "at least 1")?;
+        require(self.epochs != Some(0), "epochs", "at least 1")?;
         require(self.max_steps != Some(0), "max_steps", "at least 1")?;
         require((1..=4096).contains(&self.batch_size), "batch_size", "from 1 to 4,096")?;
         require(self.learning_rate > 0. && self.learning_rate.is_finite(), "learning_rate", "above 0")?;
@@ -47,9 +58,14 @@ impl TrainSettings {
         self.objective.validate()
     }
 
-    /// The number of steps that training on `examples` takes.
-    pub fn steps(&self, examples: usize) -> usize {
-        let all = examples.div_ceil(self.batch_size.max(1)).saturating_mul(self.epochs);
-        self.max_steps.map_or(all, |most| most.min(all))
+    pub(super) fn most_steps(&self, examples: usize) -> usize {
+        let per_epoch = examples.div_ceil(self.batch_size);
+        let epochs = self.epochs.unwrap_or(USUAL_EPOCHS.max(FEWEST_PLANNED_STEPS.div_ceil(per_epoch.max(1))));
+        per_epoch.saturating_mul(epochs).min(self.max_steps.unwrap_or(usize::MAX))
+    }
+
+    pub(super) fn patience_in_steps(&self, steps_per_epoch: usize) -> Option<usize> {
+        (self.patience > 0)
+            .then(|| self.patience.saturating_mul(steps_per_epoch).max(LEAST_PATIENCE_IN_STEPS))
     }
 }

@@ -3,5 +3,6 @@
 mod decoding;
 mod golden;
 mod losses;
+mod resuming;
 mod support;
 mod training;

@@ -12,7 +12,7 @@ fn fit(model: &mut Model, settings: TrainSettings, valid: &[Sample], seed: u64) 
 }
 
 fn quick(epochs: usize) -> TrainSettings {
-    TrainSettings { epochs, batch_size: 2, learning_rate: 0.03, ..TrainSettings::default() }
+    TrainSettings { epochs: Some(epochs), batch_size: 2, learning_rate: 0.03, ..TrainSettings::default() }
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn one_step_moves_every_weight_but_a_frozen_embedding() {
             let mut model = model(architecture).with_backend(backend.clone());
             let (before, objective) =
                 (weights(&model), Objective { freeze_embedding, ..Objective::default() });
-            fit(&mut model, TrainSettings { epochs: 1, objective, ..TrainSettings::default() }, &[], 0);
+            fit(&mut model, TrainSettings { epochs: Some(1), objective, ..TrainSettings::default() }, &[], 0);
             for (name, after) in weights(&model) {
                 assert_eq!(after == before[&name], freeze_embedding && name == "embedding.weight", "{name}");
             }
@@ -66,7 +66,8 @@ fn a_model_that_has_replied_can_go_on_to_learn_its_examples() {
 fn the_epoch_of_lowest_perplexity_is_kept() {
     let valid = [Sample { context: words(&[9, 10]), reply: words(&[6, 7, 5, 3]), ..Sample::default() }];
     let mut model = model(Architecture::Seq2seq);
-    let History { epochs, kept } = fit(&mut model, quick(30), &valid, 0);
+    let History { epochs, kept, .. } = fit(&mut model, quick(30), &valid, 0);
+    let kept = kept.unwrap();
     assert!(1 < kept.number && kept.number < 30, "the model should first learn and then overfit");
     assert!(epochs.iter().all(|epoch| epoch.perplexity >= kept.perplexity));
     assert_eq!(model.perplexity(&valid).ok(), kept.perplexity);
@@ -79,7 +80,7 @@ fn max_steps_ends_training_inside_an_epoch() {
     let count = |event| reported += usize::from(matches!(event, Event::Step { .. }));
     let history = trainer.fit(&samples(), &[], Seed(0), count).unwrap();
     assert_eq!(history.epochs.iter().map(|epoch| epoch.steps).collect::<Vec<_>>(), [3, 4]);
-    assert_eq!((reported, history.kept.number), (4, 2));
+    assert_eq!((reported, history.kept.unwrap().number), (4, 2));
 }
 
 #[test]
@@ -119,4 +120,14 @@ fn word_vectors_start_the_embedding_at_unit_variance() {
     let mut expected = before["embedding.weight"].clone();
     expected[35..42].copy_from_slice(&[1., -1., 1., 1., 1., 1., 1.]);
     assert_eq!(weights(&model)["embedding.weight"], expected);
+}
+
+#[test]
+fn a_small_corpus_gets_the_steps_that_it_needs_and_then_stops() {
+    let valid = [Sample { context: words(&[9, 10]), reply: words(&[6, 7, 5, 3]), ..Sample::default() }];
+    let settings = TrainSettings { learning_rate: 0.003, ..TrainSettings::default() };
+    let history = fit(&mut model(Architecture::Seq2seq), settings, &valid, 0);
+    let kept = history.kept.unwrap();
+    assert!(kept.number > 10, "{history}");
+    assert_eq!((history.steps, history.finished), (kept.steps + 100, true));
 }

@@ -1,0 +1,190 @@
+//! Epochs of training and validation, a short piece at a time, so that it can stop anywhere.
+
+use std::collections::HashMap;
+
+use candle_core::Tensor;
+
+use super::batches::balanced_by_length;
+use super::{Epoch, History, Position, Trainer};
+use crate::model::{SCORING_BATCH, perplexity};
+use crate::{Dataset, Error, Losses, Randomness, Result, Seed};
+
+/// What one [`Training::advance`] did.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// It took a step.
+    Step {
+        /// The epoch, counted from one.
+        epoch: usize,
+        /// The batch's losses.
+        losses: Losses,
+        /// The number of reply tokens in the batch.
+        tokens: usize,
+    },
+    /// It scored a batch of the validation examples.
+    Validating,
+    /// It ended an epoch.
+    Epoch(Epoch),
+}
+
+/// A training in progress. After any [`advance`](Self::advance) it can be [saved](Self::checkpoint), and
+/// when [restored](Self::restore) it goes on exactly as it would have.
+pub struct Training<'a> {
+    pub(super) trainer: Trainer<'a>,
+    train: &'a dyn Dataset,
+    valid: &'a dyn Dataset,
+    valid_lengths: Vec<usize>,
+    seed: Seed,
+    last_step: usize,
+    /// The batches of the epoch under way.
+    batches: Vec<Vec<usize>>,
+    pub(super) position: Position,
+    /// The weights of the kept epoch. Empty before the first has ended, and once training has.
+    pub(super) kept: HashMap<String, Tensor>,
+}
+
+impl<'a> Training<'a> {
+    /// Starts from the first step. `seed` decides the order of the examples and all noise.
+    pub fn new(
+        trainer: Trainer<'a>,
+        train: &'a dyn Dataset,
+        valid: &'a dyn Dataset,
+        seed: Seed,
+    ) -> Result<Self> {
+        let last_step = trainer.settings.most_steps(train.reply_lengths().len());
+        if last_step == 0 {
+            return Err(Error::NoSamples);
+        }
+        let (valid_lengths, position, kept) = (valid.reply_lengths(), Position::default(), HashMap::new());
+        let mut training = Self {
+            trainer,
+            train,
+            valid,
+            valid_lengths,
+            seed,
+            last_step,
+            batches: Vec::new(),
+            position,
+            kept,
+        };
+        training.plan_epoch();
+        Ok(training)
+    }
+
+    /// Does the next piece of work, which is never longer than a step. Once it returns `None`, training
+    /// is over and the model has the kept epoch's weights.
+    pub fn advance(&mut self) -> Result<Option<Event>> {
+        let Position { history, validated, .. } = &self.position;
+        let steps_in_epoch = history.steps - self.epoch_start();
+        if history.finished {
+            Ok(None)
+        } else if steps_in_epoch < self.batches.len() {
+            self.step(steps_in_epoch).map(Some)
+        } else if *validated < self.valid_lengths.len() {
+            self.validate().map(Some)
+        } else {
+            self.end_epoch().map(Some)
+        }
+    }
+
+    /// How it has gone so far.
+    pub fn history(&self) -> &History {
+        &self.position.history
+    }
+
+    /// The kept epoch's weights, or before there is one the latest.
+    pub fn best_weights(&self) -> HashMap<String, Tensor> {
+        if self.kept.is_empty() { self.trainer.model.weights() } else { self.kept.clone() }
+    }
+
+    /// The step at which training ends at the latest.
+    pub fn last_step(&self) -> usize {
+        self.last_step
+    }
+
+    /// The step before which training will not end: if no epoch from now on is better.
+    pub fn earliest_last_step(&self) -> usize {
+        let (kept, patience) =
+            (self.history().kept, self.trainer.settings.patience_in_steps(self.batches_per_epoch()));
+        match patience.filter(|_| !self.valid_lengths.is_empty()) {
+            Some(patience) => self.last_step.min(patience.saturating_add(kept.map_or(0, |kept| kept.steps))),
+            None => self.last_step,
+        }
+    }
+
+    fn batches_per_epoch(&self) -> usize {
+        self.history().epochs.first().map_or(self.batches.len(), |first| first.steps)
+    }
+
+    fn epoch(&self) -> usize {
+        self.history().epochs.len() + 1
+    }
+
+    fn epoch_start(&self) -> usize {
+        self.history().epochs.last().map_or(0, |epoch| epoch.steps)
+    }
+
+    pub(super) fn plan_epoch(&mut self) {
+        let seed = self.seed.of("order").at(self.epoch());
+        self.batches =
+            balanced_by_length(&self.train.reply_lengths(), self.trainer.settings.batch_size, seed);
+        self.batches.truncate(self.last_step.saturating_sub(self.epoch_start()));
+    }
+
+    fn step(&mut self, steps_in_epoch: usize) -> Result<Event> {
+        let (epoch, batch) = (self.epoch(), &self.batches[steps_in_epoch]);
+        let (samples, noise) = (self.train.samples(batch), self.seed.of("noise").at(epoch));
+        let losses =
+            self.trainer.step(&samples, Randomness::new(&samples, |place| noise.at(batch[place])))?;
+        self.position.history.steps += 1;
+        self.position.loss_sum += f64::from(losses.total);
+        Ok(Event::Step { epoch, losses, tokens: samples.iter().map(|sample| sample.reply.len()).sum() })
+    }
+
+    fn validate(&mut self) -> Result<Event> {
+        let Position { history, validated, log_likelihood, .. } = &mut self.position;
+        let indices: Vec<_> = (*validated..self.valid_lengths.len()).take(SCORING_BATCH).collect();
+        let scores = self.trainer.model.log_likelihoods(&self.valid.samples(&indices))?;
+        let sum = scores.into_iter().fold(*log_likelihood, |sum, score| sum + score);
+        if !perplexity(sum, &self.valid_lengths).is_finite() {
+            return Err(Error::NotFinite { step: history.steps });
+        }
+        (*validated, *log_likelihood) = (*validated + indices.len(), sum);
+        Ok(Event::Validating)
+    }
+
+    fn end_epoch(&mut self) -> Result<Event> {
+        let epoch = Epoch {
+            number: self.epoch(),
+            steps: self.history().steps,
+            loss: self.position.loss_sum / self.batches.len() as f64,
+            perplexity: (!self.valid_lengths.is_empty())
+                .then(|| perplexity(self.position.log_likelihood, &self.valid_lengths)),
+        };
+        self.position =
+            Position { history: std::mem::take(&mut self.position.history), ..Position::default() };
+        let history = &mut self.position.history;
+        history.epochs.push(epoch);
+        if history.kept.is_none_or(|kept| epoch.perplexity.is_none() || epoch.perplexity < kept.perplexity) {
+            history.kept = Some(epoch);
+            self.kept.clear();
+        }
+
+        let model = &self.trainer.model;
+        if epoch.steps >= self.earliest_last_step() {
+            self.position.history.finished = true;
+            self.kept.drain().try_for_each(|(name, weight)| model.parameters[&name].set(&weight))?;
+        } else {
+            if self.kept.is_empty() {
+                self.kept = model
+                    .weights()
+                    .into_iter()
+                    .map(|(name, weight)| Ok((name, weight.copy()?)))
+                    .collect::<Result<_>>()?;
+            }
+            self.plan_epoch();
+        }
+        Ok(Event::Epoch(epoch))
+    }
+}
