@@ -2,27 +2,34 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Dialogue, Error, ReadReport, Result, Split, read, split};
+use crate::{Dialogue, Document, Error, Format, ReadOptions, ReadReport, Result, Split, read, split};
 
-/// Dialogues of at least two turns, in splits that share none.
+/// Dialogues that each have a reply to learn, in splits that share none.
 #[derive(Clone, Debug)]
 pub struct Corpus {
     /// Train, then valid, then test.
     dialogues: Vec<Dialogue>,
     path: PathBuf,
-    format: &'static str,
+    format: Format,
     report: ReadReport,
 }
 
 impl Corpus {
-    /// Reads a JSON Lines file, a folder of `train`, `valid` and `test` files, or a CMU_DoG folder.
+    /// Reads a file or folder in any [`Format`], which is told from its name and layout.
     ///
-    /// Data with no dialogue of two turns is an error that says what was dropped.
+    /// Data with no reply to learn is an error that says what was dropped.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read_with(path, &ReadOptions::default())
+    }
+
+    /// Like [`Self::read`], with options.
+    pub fn read_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
-        let (format, collected) = read::read(path)?;
-        let (dialogues, mut report) = collected.finish(path)?;
-        let (dialogues, splits) = split::separate(dialogues);
+        let background = Document::read_all(&options.facts, options.encoding)?;
+        let (format, collected) = read::read(path, options)?;
+        let (entries, mut report) = collected.finish(path, &background)?;
+        let (dialogues, splits) =
+            split::separate(entries, options).map_err(|cause| Error::layout(path, cause))?;
         if splits.train == 0 && splits.dropped_from_train > 0 {
             return Err(Error::AllHeldOut { path: path.to_owned(), dropped: splits.dropped_from_train });
         }
@@ -47,9 +54,9 @@ impl Corpus {
         &self.dialogues
     }
 
-    /// How many replies there are in all: one for every turn but a dialogue's first.
+    /// How many replies there are to learn, in all splits.
     pub fn pairs(&self) -> usize {
-        self.dialogues.iter().map(|dialogue| dialogue.turns.len() - 1).sum()
+        self.dialogues.iter().map(|dialogue| dialogue.replies().count()).sum()
     }
 
     /// Where it was read from: an absolute path, unless that was a pipe.
@@ -57,8 +64,8 @@ impl Corpus {
         &self.path
     }
 
-    /// The name of the format that was read: `jsonl` or `cmu-dog`.
-    pub fn format(&self) -> &'static str {
+    /// The format that was read. Of a folder that mixes formats, it is the first.
+    pub fn format(&self) -> Format {
         self.format
     }
 

@@ -1,11 +1,11 @@
 //! A conversation and the document that it is about.
 
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::iter;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::text::{is_blank, normalize};
+use crate::Document;
+use crate::text::normalize;
 
 /// A conversation, as it was written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,28 @@ pub struct Dialogue {
     pub turns: Vec<String>,
     /// What the speakers know.
     pub facts: Document,
+    /// Further facts, which every turn has beside its own. However many dialogues have one background, it is
+    /// stored and analysed once.
+    pub background: Document,
+    pub(crate) speakers: Vec<Speaker>,
+    /// One for each turn, or none if the data says nothing of any.
+    pub(crate) roles: Vec<Role>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Speaker {
+    /// Normalised, so that "Ann" and "ann" are one speaker.
+    pub name: String,
+    /// What this speaker knows, in place of the dialogue's facts.
+    pub persona: Option<Document>,
+}
+
+/// A turn's part in its dialogue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Role {
+    /// A place among the dialogue's speakers.
+    pub speaker: Option<u32>,
+    pub is_context_only: bool,
 }
 
 impl Dialogue {
@@ -30,6 +52,39 @@ impl Dialogue {
         Self { facts: Document::new(passages), ..self }
     }
 
+    /// The same dialogue with `document` as its [background](Self::background). The text is not copied.
+    #[must_use]
+    pub fn with_background(self, document: &Document) -> Self {
+        Self { background: document.clone(), ..self }
+    }
+
+    /// The turns that are replies to learn: all but the first, unless the format or
+    /// [`ReadOptions::reply_as`](crate::ReadOptions::reply_as) makes some of them context only.
+    pub fn replies(&self) -> impl Iterator<Item = usize> {
+        (1..self.turns.len()).filter(|&turn| !self.roles.get(turn).is_some_and(|role| role.is_context_only))
+    }
+
+    /// Who said a turn, in NFKC and lower case, if the data tells.
+    pub fn speaker(&self, turn: usize) -> Option<&str> {
+        self.speaker_of(turn).map(|speaker| speaker.name.as_str())
+    }
+
+    /// What the speaker of a turn knows, background aside: their persona, or else the dialogue's facts. The
+    /// turn after the last is taken to be said by whoever spoke last but one.
+    pub fn facts_for(&self, turn: usize) -> &Document {
+        let turn = if turn < self.turns.len() { Some(turn) } else { turn.checked_sub(2) };
+        turn.and_then(|turn| self.speaker_of(turn)?.persona.as_ref()).unwrap_or(&self.facts)
+    }
+
+    /// The dialogue's facts, then its speakers' personas.
+    pub(crate) fn documents(&self) -> impl Iterator<Item = &Document> {
+        iter::once(&self.facts).chain(self.speakers.iter().filter_map(|speaker| speaker.persona.as_ref()))
+    }
+
+    fn speaker_of(&self, turn: usize) -> Option<&Speaker> {
+        self.speakers.get(self.roles.get(turn)?.speaker? as usize)
+    }
+
     /// A hash of what was said, the same on every machine. The id, the facts, letter case, Unicode form,
     /// white space and the places where turns end make no difference to it.
     pub fn fingerprint(&self) -> u128 {
@@ -38,49 +93,5 @@ impl Dialogue {
             text.extend(normalize(turn).split_whitespace());
         }
         xxh3_128(text.as_bytes())
-    }
-}
-
-/// The facts of a dialogue. Clones share one copy of the text.
-#[derive(Clone, Debug, Default)]
-pub struct Document {
-    passages: Arc<[String]>,
-    /// Stands in for the text in comparisons, which would otherwise read it once per dialogue.
-    fingerprint: u128,
-}
-
-impl Document {
-    /// A document of these passages, each a sentence or a longer text. Blank ones are left out.
-    pub fn new(passages: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let passages: Arc<[String]> =
-            passages.into_iter().map(Into::into).filter(|passage| !is_blank(passage)).collect();
-        let fingerprint = passages.iter().fold(0, |so_far: u128, passage| {
-            xxh3_128([so_far, xxh3_128(passage.as_bytes())].map(u128::to_le_bytes).as_flattened())
-        });
-        Self { passages, fingerprint }
-    }
-
-    /// The passages as they were written.
-    pub fn passages(&self) -> &[String] {
-        &self.passages
-    }
-
-    /// Whether there are no facts.
-    pub fn is_empty(&self) -> bool {
-        self.passages.is_empty()
-    }
-}
-
-impl PartialEq for Document {
-    fn eq(&self, other: &Self) -> bool {
-        self.fingerprint == other.fingerprint
-    }
-}
-
-impl Eq for Document {}
-
-impl Hash for Document {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.fingerprint.hash(state);
     }
 }

@@ -26,15 +26,12 @@ pub enum Error {
     #[error("{}: the corpus is empty: it holds 0 dialogues", path.display())]
     Empty { path: PathBuf },
     /// No dialogue has a reply.
-    #[error(
-        "{}: no dialogue has a reply: all {dropped} were dropped for having fewer than two turns \
-         (after dropping {blank_turns} blank turns and joining {merged_turns} to the same speaker's last)",
-        path.display()
-    )]
-    NoReplies { path: PathBuf, dropped: usize, blank_turns: usize, merged_turns: usize },
+    #[error("{}: no dialogue has a reply to learn: {cause}", path.display())]
+    NoReplies { path: PathBuf, cause: String },
     /// The training split only repeats the held-out ones.
     #[error(
-        "{}: no training dialogue is left: all {dropped} were dropped because they are also in valid or test",
+        "{}: no training dialogue is left: all {dropped} were dropped because they are also in valid or test, \
+         or are part of a conversation that is",
         path.display()
     )]
     AllHeldOut { path: PathBuf, dropped: usize },
@@ -50,6 +47,9 @@ pub enum Error {
     /// A name is not that of a split.
     #[error("there is no split named {0:?}: the splits are train, valid and test")]
     UnknownSplit(String),
+    /// A name is none of those that an option takes.
+    #[error("there is no {what} named {name:?}: choose from {choices}")]
+    UnknownChoice { what: &'static str, name: String, choices: String },
     /// A list of words is not a vocabulary.
     #[error(transparent)]
     Vocabulary(#[from] VocabularyError),

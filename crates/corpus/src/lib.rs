@@ -1,6 +1,7 @@
 //! Dialogue files in, examples of word ids out.
 //!
-//! 1. [`Corpus::read`] turns a file or folder into [`Dialogue`]s, in splits that share none.
+//! 1. [`Corpus::read`] turns a file or folder into [`Dialogue`]s, in splits that share none. It
+//!    tells the [`Format`] by itself, and [`ReadOptions`] say what a file cannot.
 //! 2. [`Encoder::fit`] learns a [`Vocabulary`] and each word's IDF from the training split.
 //! 3. [`Encoder::examples`] makes an [`Example`] of every reply: its context, the facts that best match
 //!    that context, and ids for the unknown words that a model may copy.
@@ -36,6 +37,7 @@
 
 mod corpus;
 mod dialogue;
+mod document;
 mod encode;
 mod error;
 mod read;
@@ -46,12 +48,13 @@ mod vocabulary;
 mod word_id;
 
 pub use corpus::Corpus;
-pub use dialogue::{Dialogue, Document};
+pub use dialogue::Dialogue;
+pub use document::Document;
 pub use encode::{Encoder, Example, ExampleReport, VocabularyReport};
 pub use error::{Error, Result};
-pub use read::{MAX_RECORD_BYTES, ReadReport, read_prompts};
+pub use read::{Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, read_prompts};
 pub use settings::Settings;
-pub use split::{Split, SplitMethod, SplitReport};
+pub use split::{Split, SplitBy, SplitMethod, SplitReport};
 pub use text::Tokenizer;
 pub use vocabulary::{Vocabulary, VocabularyError};
 pub use word_id::WordId;

@@ -7,10 +7,12 @@ use super::passage::{Passage, Token, UnknownWords};
 use super::{Encoder, Facts};
 use crate::{Dialogue, Settings, Vocabulary, WordId};
 
-/// A dialogue as ids, which all its examples share.
+/// A dialogue as ids, shared by all its examples that have the same facts.
 pub(super) struct Source {
     index: usize,
     pub turns: Vec<Passage>,
+    /// The turns of the dialogue that have no words, and so are not among `turns`.
+    blank_turns: Vec<usize>,
     facts: Arc<Facts>,
     unknown: UnknownWords,
     vocabulary_len: usize,
@@ -19,18 +21,23 @@ pub(super) struct Source {
 
 impl Source {
     pub fn new(index: usize, dialogue: &Dialogue, facts: &Arc<Facts>, encoder: &Encoder) -> Self {
-        let mut unknown = UnknownWords::starting_at(facts.unknown.end());
-        let mut unknown_id = |word: &str| facts.unknown.id(word).unwrap_or_else(|| unknown.intern(word));
-        let turns = (dialogue.turns.iter())
-            .map(|turn| Passage::new(turn, encoder, &mut unknown_id))
-            .filter(|turn| !turn.0.is_empty())
-            .collect();
+        let mut unknown = UnknownWords::starting_at(facts.first_free_id());
+        let mut unknown_id = |word: &str| facts.unknown_id(word).unwrap_or_else(|| unknown.intern(word));
+        let mut turns: Vec<_> =
+            dialogue.turns.iter().map(|turn| Passage::new(turn, encoder, &mut unknown_id)).collect();
+        let blank_turns = (0..turns.len()).filter(|&turn| turns[turn].0.is_empty()).collect();
+        turns.retain(|turn| !turn.0.is_empty());
         let (vocabulary_len, settings) = (encoder.vocabulary.len(), encoder.settings.clone());
-        Self { index, turns, facts: Arc::clone(facts), unknown, vocabulary_len, settings }
+        Self { index, turns, blank_turns, facts: Arc::clone(facts), unknown, vocabulary_len, settings }
+    }
+
+    /// Where a turn of the dialogue is among `turns`, unless it is blank.
+    pub fn place_of(&self, turn: usize) -> Option<usize> {
+        self.blank_turns.binary_search(&turn).err().map(|blanks_before| turn - blanks_before)
     }
 
     fn word<'a>(&'a self, id: WordId, vocabulary: &'a Vocabulary) -> Option<&'a str> {
-        vocabulary.word(id).or_else(|| self.facts.unknown.word(id)).or_else(|| self.unknown.word(id))
+        vocabulary.word(id).or_else(|| self.facts.unknown_word(id)).or_else(|| self.unknown.word(id))
     }
 }
 
@@ -154,7 +161,7 @@ impl Example {
 
     fn fact_sentences(&self) -> impl Iterator<Item = &[Token]> {
         let Source { facts, settings, .. } = &*self.source;
-        self.facts.iter().map(|&place| facts.sentences[place as usize].cut(settings.fact_tokens))
+        self.facts.iter().map(|&place| facts.sentence(place).cut(settings.fact_tokens))
     }
 
     fn joined<'a>(&'a self, turns: impl Iterator<Item = &'a [Token]>) -> Vec<WordId> {

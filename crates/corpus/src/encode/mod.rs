@@ -3,23 +3,25 @@
 mod example;
 mod facts;
 mod idf;
+mod library;
 mod passage;
 mod report;
 mod tally;
 
-use std::ops::Range;
+use std::hash::Hash;
 use std::sync::Arc;
 
 pub use example::Example;
 use example::Source;
 use facts::Facts;
 use idf::Idf;
+use library::Library;
 use rayon::prelude::*;
 pub use report::{ExampleReport, VocabularyReport};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::{Dialogue, Document, Result, Settings, Tokenizer, Vocabulary, WordId};
+use crate::{Dialogue, Result, Settings, Tokenizer, Vocabulary, WordId};
 
 /// Turns dialogues into examples, the same way in training and in use.
 ///
@@ -69,21 +71,23 @@ impl Encoder {
         self.idf.of(id)
     }
 
-    /// An example for every turn but a dialogue's first, in order.
+    /// An example for every reply to learn, in order, with the facts that its speaker has.
     pub fn examples(&self, dialogues: &[Dialogue]) -> (Vec<Example>, ExampleReport) {
-        self.encode(dialogues, |turns| 1..turns)
+        self.encode(dialogues, |dialogue| dialogue.replies().collect(), 1)
     }
 
     /// An example for each dialogue, with its latest turns as the context and no reply.
     pub fn prompts(&self, dialogues: &[Dialogue]) -> (Vec<Example>, ExampleReport) {
-        self.encode(dialogues, |turns| turns..turns + 1)
+        self.encode(dialogues, |dialogue| vec![dialogue.turns.len()], 0)
     }
 
     /// All the text as ids, to compute word vectors from: every turn uncut, then the sentences of each
     /// distinct document once. Words outside the vocabulary are [`WordId::UNK`].
     pub fn sequences(&self, dialogues: &[Dialogue]) -> Vec<Vec<WordId>> {
         let turns = dialogues.par_iter().flat_map_iter(|dialogue| dialogue.turns.iter().map(String::as_str));
-        let (documents, _) = distinct_documents(dialogues);
+        let documents = distinct(
+            dialogues.iter().flat_map(|dialogue| dialogue.documents().chain([&dialogue.background])),
+        );
         let sentences =
             documents.into_par_iter().flat_map_iter(|document| facts::sentences(document, self.tokenizer()));
         let id = |word: &&str| self.vocabulary.id(word).unwrap_or(WordId::UNK);
@@ -101,43 +105,43 @@ impl Encoder {
         self.tokenizer().detokenize(printed.filter_map(|&id| example.word(id, &self.vocabulary)))
     }
 
-    /// `replies` gives, from a dialogue's number of turns, the turns at which a context ends.
+    /// `replies` gives the turns at which a context ends. One of under `least_context` turns is no example.
     fn encode(
         &self,
         dialogues: &[Dialogue],
-        replies: fn(usize) -> Range<usize>,
+        replies: fn(&Dialogue) -> Vec<usize>,
+        least_context: usize,
     ) -> (Vec<Example>, ExampleReport) {
-        let (documents, document_of) = distinct_documents(dialogues);
-        let documents: Vec<_> =
-            documents.into_par_iter().map(|document| Arc::new(Facts::new(document, self))).collect();
-        let sources: Vec<_> = (dialogues.par_iter().zip(document_of).enumerate())
-            .map(|(index, (dialogue, document))| {
-                Arc::new(Source::new(index, dialogue, &documents[document], self))
+        let library = Library::new(dialogues, self);
+        let (sources, examples): (Vec<_>, Vec<_>) = (dialogues.par_iter().enumerate())
+            .map(|(index, dialogue)| {
+                let mut sources = FxHashMap::default();
+                let mut source_for = |turn| {
+                    let document = dialogue.facts_for(turn);
+                    let facts = library.facts(document, &dialogue.background);
+                    let new = || Arc::new(Source::new(index, dialogue, facts, self));
+                    Arc::clone(sources.entry(document).or_insert_with(new))
+                };
+                let replies = replies(dialogue);
+                let example = |&turn: &usize| {
+                    let source = source_for(turn);
+                    let place = source.place_of(turn).filter(|&place| place >= least_context)?;
+                    Some(Example::new(&source, place, self))
+                };
+                let examples: Vec<_> = replies.iter().filter_map(example).collect();
+                (source_for(replies.first().copied().unwrap_or(0)), examples)
             })
-            .collect();
-        let examples: Vec<_> = sources
-            .par_iter()
-            .flat_map_iter(|source| replies(source.turns.len()).map(|turn| Example::new(source, turn, self)))
-            .collect();
-        let report = ExampleReport::new(dialogues, &documents, &sources, &examples, self);
+            .unzip();
+        let examples: Vec<_> = examples.into_iter().flatten().collect();
+        let report = ExampleReport::new(dialogues, library.all(), &sources, &examples, self);
         (examples, report)
     }
 }
 
-/// The distinct documents in order of first use, and each dialogue's place among them.
-fn distinct_documents<'a>(
-    dialogues: impl IntoIterator<Item = &'a Dialogue>,
-) -> (Vec<&'a Document>, Vec<usize>) {
-    let mut documents = Vec::new();
-    let mut places = FxHashMap::default();
-    let place_of = |dialogue: &'a Dialogue| {
-        *places.entry(&dialogue.facts).or_insert_with(|| {
-            documents.push(&dialogue.facts);
-            documents.len() - 1
-        })
-    };
-    let document_of = dialogues.into_iter().map(place_of).collect();
-    (documents, document_of)
+/// The distinct items, in order of first use.
+fn distinct<T: Copy + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = FxHashSet::default();
+    items.into_iter().filter(|&item| seen.insert(item)).collect()
 }
 
 /// An encoder as a file has it, not yet known to be consistent.

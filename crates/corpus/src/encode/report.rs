@@ -56,15 +56,15 @@ pub struct ExampleReport {
 }
 
 impl ExampleReport {
-    pub(super) fn new(
+    pub(super) fn new<'a>(
         dialogues: &[Dialogue],
-        documents: &[Arc<Facts>],
+        documents: impl Iterator<Item = &'a Facts>,
         sources: &[Arc<Source>],
         examples: &[Example],
         encoder: &Encoder,
     ) -> Self {
         let mut report = Self { dialogues: dialogues.len(), examples: examples.len(), ..Self::default() };
-        documents.iter().for_each(|facts| report.add_document(facts, encoder));
+        documents.for_each(|facts| report.add_document(facts, encoder));
         sources.iter().for_each(|source| report.add_turns(source, encoder));
         examples.iter().for_each(|example| report.add_example(example, encoder));
         report.blank_turns =

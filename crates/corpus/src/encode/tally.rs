@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Idf, VocabularyReport, distinct_documents, facts};
+use super::{Idf, VocabularyReport, facts};
 use crate::{Dialogue, Document, Error, Result, Settings, Tokenizer, Vocabulary, WordId};
 
 #[derive(Default)]
@@ -13,6 +13,8 @@ struct Counts {
     occurrences: u64,
     passages: u64,
     dialogues: usize,
+    /// Dialogues whose background holds it. They may be among `dialogues` too.
+    backgrounds: usize,
     /// Where the word was last counted, so that it counts once in each place with no set to build.
     last_passage: u64,
     last_document: u64,
@@ -29,54 +31,84 @@ pub(super) struct Tally {
     dialogues: usize,
 }
 
-pub(super) fn count(dialogues: &[Dialogue], tokenizer: &Tokenizer) -> Tally {
+/// Dialogues that have the same documents.
+struct Group<'a> {
+    /// Each with whether this is the group that counts its frequencies.
+    documents: Vec<(&'a Document, bool)>,
+    dialogues: Vec<&'a Dialogue>,
+}
+
+/// Groups the distinct dialogues, in order of first use.
+fn groups(dialogues: &[Dialogue]) -> Vec<Group<'_>> {
     let fingerprints: Vec<u128> = dialogues.par_iter().map(Dialogue::fingerprint).collect();
-    let mut seen = FxHashSet::default();
-    let distinct: Vec<&Dialogue> = (dialogues.iter().zip(fingerprints))
-        .filter_map(|(dialogue, fingerprint)| seen.insert((fingerprint, &dialogue.facts)).then_some(dialogue))
-        .collect();
-    let (documents, document_of) = distinct_documents(distinct.iter().copied());
-    let mut groups: Vec<_> = documents.into_iter().map(|document| (document, Vec::new())).collect();
-    for (dialogue, document) in distinct.into_iter().zip(document_of) {
-        groups[document].1.push(dialogue);
+    let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
+    let (mut seen, mut counted) = (FxHashSet::default(), FxHashSet::default());
+    for (dialogue, fingerprint) in dialogues.iter().zip(fingerprints) {
+        let documents: Vec<_> = dialogue.documents().filter(|document| !document.is_empty()).collect();
+        let place = *places.entry(documents).or_insert_with_key(|documents| {
+            let documents = documents.iter().map(|&document| (document, counted.insert(document))).collect();
+            groups.push(Group { documents, dialogues: Vec::new() });
+            groups.len() - 1
+        });
+        if seen.insert((fingerprint, place)) {
+            groups[place].dialogues.push(dialogue);
+        }
     }
+    groups
+}
+
+pub(super) fn count(dialogues: &[Dialogue], tokenizer: &Tokenizer) -> Tally {
+    let groups = groups(dialogues);
     // Dialogues with no facts need not be counted together, and may well be the whole corpus.
     let jobs: Vec<_> = groups
         .iter()
-        .flat_map(|(document, users)| {
-            users
-                .chunks(if document.is_empty() { 1 } else { users.len() })
-                .map(move |users| (*document, users))
+        .flat_map(|Group { documents, dialogues }| {
+            let size = if documents.is_empty() { 1 } else { dialogues.len() };
+            dialogues.chunks(size).map(move |users| (documents, users))
         })
         .collect();
-    jobs.par_chunks(jobs.len().div_ceil(4 * rayon::current_num_threads()).max(1))
+    let mut tally = jobs
+        .par_chunks(jobs.len().div_ceil(4 * rayon::current_num_threads()).max(1))
         .map(|jobs| {
             let mut tally = Tally::default();
-            jobs.iter().for_each(|(document, users)| tally.add(document, users, tokenizer));
+            jobs.iter().for_each(|(documents, users)| tally.add(documents, users, tokenizer));
             tally
         })
         .reduce_with(Tally::merge)
-        .unwrap_or_default()
+        .unwrap_or_default();
+    let mut backgrounds = FxHashMap::<_, usize>::default();
+    for dialogue in groups.iter().flat_map(|group| &group.dialogues) {
+        *backgrounds.entry(&dialogue.background).or_default() += 1;
+    }
+    for (background, users) in backgrounds {
+        let mut more = Tally::default();
+        more.add(&[(background, true)], &[], tokenizer);
+        more.words.values_mut().for_each(|counts| counts.backgrounds = users);
+        tally = tally.merge(more);
+    }
+    tally
 }
 
 impl Tally {
-    /// Counts a document and all the dialogues that have it.
-    fn add(&mut self, document: &Document, users: &[&Dialogue], tokenizer: &Tokenizer) {
+    /// Counts some documents and the dialogues that have them.
+    fn add(&mut self, documents: &[(&Document, bool)], users: &[&Dialogue], tokenizer: &Tokenizer) {
         self.documents += 1;
         let this_document = self.documents;
-        for sentence in facts::sentences(document, tokenizer) {
-            self.add_passage(sentence, tokenizer, |counts| {
-                if counts.last_document != this_document {
-                    counts.last_document = this_document;
-                    counts.dialogues += users.len();
-                }
-            });
+        for &(document, is_new) in documents {
+            for sentence in facts::sentences(document, tokenizer) {
+                self.add_passage(sentence, is_new, tokenizer, |counts| {
+                    if counts.last_document != this_document {
+                        counts.last_document = this_document;
+                        counts.dialogues += users.len();
+                    }
+                });
+            }
         }
         for dialogue in users {
             self.dialogues += 1;
             let this_dialogue = self.dialogues;
             for turn in &dialogue.turns {
-                self.add_passage(turn, tokenizer, |counts| {
+                self.add_passage(turn, true, tokenizer, |counts| {
                     if counts.last_document != this_document && counts.last_dialogue != this_dialogue {
                         counts.last_dialogue = this_dialogue;
                         counts.dialogues += 1;
@@ -86,17 +118,26 @@ impl Tally {
         }
     }
 
-    fn add_passage(&mut self, text: &str, tokenizer: &Tokenizer, count_dialogues: impl Fn(&mut Counts)) {
+    /// A passage that is not new adds to no frequency.
+    fn add_passage(
+        &mut self,
+        text: &str,
+        is_new: bool,
+        tokenizer: &Tokenizer,
+        count_dialogues: impl Fn(&mut Counts),
+    ) {
         tokenizer.with_words(text, |words| {
-            self.passages += u64::from(!words.is_empty());
+            self.passages += u64::from(is_new && !words.is_empty());
             for &word in words {
                 let counts = match self.words.get_mut(word) {
                     Some(counts) => counts,
                     None => self.words.entry(word.into()).or_default(),
                 };
-                counts.occurrences += 1;
-                counts.passages += u64::from(counts.last_passage != self.passages);
-                counts.last_passage = self.passages;
+                if is_new {
+                    counts.occurrences += 1;
+                    counts.passages += u64::from(counts.last_passage != self.passages);
+                    counts.last_passage = self.passages;
+                }
                 count_dialogues(counts);
             }
         });
@@ -110,6 +151,7 @@ impl Tally {
             counts.occurrences += more.occurrences;
             counts.passages += more.passages;
             counts.dialogues += more.dialogues;
+            counts.backgrounds += more.backgrounds;
         }
         self
     }
@@ -117,8 +159,11 @@ impl Tally {
     /// Keeps the most frequent of the words that enough dialogues hold. Ties go in order of spelling.
     pub fn choose(self, settings: &Settings) -> Result<(Vocabulary, Idf, VocabularyReport)> {
         let (words, min_dialogues) = (self.words.len(), settings.min_dialogues);
-        let mut kept: Vec<_> =
-            self.words.iter().filter(|(_, counts)| counts.dialogues >= min_dialogues).collect();
+        let mut kept: Vec<_> = self
+            .words
+            .iter()
+            .filter(|(_, counts)| counts.dialogues.max(counts.backgrounds) >= min_dialogues)
+            .collect();
         let common = kept.len();
         if common == 0 {
             return Err(Error::EmptyVocabulary { words, dialogues: self.dialogues, min_dialogues });

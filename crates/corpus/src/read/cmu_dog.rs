@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::collector::{Record, Turn};
-use super::{Collector, Reader, files, split_named_by};
+use super::folder::split_named_by;
+use super::{Collector, Encoding, Probe, Reader, Record, Turn, files};
 use crate::{Document, Error, Result, Split};
 
 const CONVERSATIONS: &str = "Conversations";
@@ -16,24 +16,26 @@ const ARTICLES: &str = "WikiData";
 pub(super) struct CmuDog;
 
 impl Reader for CmuDog {
-    fn name(&self) -> &'static str {
-        "cmu-dog"
+    /// Either folder is enough, so that the other one is reported as missing.
+    fn recognises(&self, probe: &Probe) -> bool {
+        [CONVERSATIONS, ARTICLES].iter().any(|folder| probe.path.join(folder).is_dir())
     }
 
-    /// Either folder is enough, so that the other one is reported as missing.
-    fn recognises(&self, path: &Path) -> bool {
-        [CONVERSATIONS, ARTICLES].iter().any(|folder| path.join(folder).is_dir())
+    fn reads_folders(&self) -> bool {
+        true
     }
 
     fn read(&self, path: &Path, _: Option<Split>, collector: &mut Collector) -> Result<()> {
-        let articles = read_articles(&json_files(&path.join(ARTICLES), collector)?)?;
+        let encoding = collector.options.encoding;
+        let articles = read_articles(&collector.json_files(&path.join(ARTICLES))?, encoding)?;
         for folder in files::entries(&path.join(CONVERSATIONS))? {
             let Some(split) = split_named_by(&folder).filter(|_| folder.is_dir()) else {
                 collector.ignore_file(&folder);
                 continue;
             };
-            let paths = json_files(&folder, collector)?;
-            let records: Vec<_> = paths.par_iter().map(|path| read_conversation(path, &articles)).collect();
+            let paths = collector.json_files(&folder)?;
+            let records: Vec<_> =
+                paths.par_iter().map(|path| read_conversation(path, &articles, encoding)).collect();
             for record in records {
                 collector.add(Some(split), record?);
             }
@@ -98,10 +100,10 @@ impl Article {
     }
 }
 
-fn read_articles(paths: &[PathBuf]) -> Result<FxHashMap<u64, Document>> {
+fn read_articles(paths: &[PathBuf], encoding: Option<Encoding>) -> Result<FxHashMap<u64, Document>> {
     let mut articles = FxHashMap::default();
     for path in paths {
-        let article: Article = files::json(path)?;
+        let article: Article = files::json(path, encoding, files::MAX_RECORD_BYTES)?;
         let index = article.index;
         if articles.insert(index, article.into_document()).is_some() {
             return Err(Error::layout(path, format!("another article has wikiDocumentIdx {index} too")));
@@ -110,22 +112,19 @@ fn read_articles(paths: &[PathBuf]) -> Result<FxHashMap<u64, Document>> {
     Ok(articles)
 }
 
-fn read_conversation(path: &Path, articles: &FxHashMap<u64, Document>) -> Result<Record> {
-    let Conversation { history, article } = files::json(path)?;
+fn read_conversation(
+    path: &Path,
+    articles: &FxHashMap<u64, Document>,
+    encoding: Option<Encoding>,
+) -> Result<Record> {
+    let Conversation { history, article } = files::json(path, encoding, files::MAX_RECORD_BYTES)?;
     let facts = articles.get(&article).ok_or_else(|| {
         Error::layout(path, format!("no article in {ARTICLES} has wikiDocumentIdx {article}"))
     })?;
     Ok(Record {
         id: path.file_stem().map(|stem| stem.to_string_lossy().into_owned()),
-        turns: history.into_iter().map(|Utterance { uid, text }| Turn { speaker: Some(uid), text }).collect(),
+        turns: history.into_iter().map(|Utterance { uid, text }| Turn::new(Some(uid), text)).collect(),
         facts: facts.clone(),
-        ignored_keys: Vec::new(),
+        ..Record::default()
     })
-}
-
-fn json_files(folder: &Path, collector: &mut Collector) -> Result<Vec<PathBuf>> {
-    let (json, others): (Vec<_>, Vec<_>) =
-        files::entries(folder)?.into_iter().partition(|path| files::has_extension(path, &["json"]));
-    others.iter().for_each(|path| collector.ignore_file(path));
-    Ok(json)
 }

@@ -1,127 +1,141 @@
-//! What every format shares: tidying turns, sharing documents, and counting what that changes.
+//! Where readers put what they find: documents are shared, and what has no reply is dropped and counted.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-use crate::text::{is_blank, normalize};
-use crate::{Dialogue, Document, Error, Result, Split, SplitReport};
+use super::{ReadOptions, ReadReport, Record, files};
+use crate::split::Entry;
+use crate::{Document, Error, Result, Split};
 
-/// What reading found, and all that it merged, dropped or passed over.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ReadReport {
-    /// Dialogues in the files, before any was dropped.
-    pub dialogues_read: usize,
-    /// Turns in the files, before any was dropped or merged.
-    pub turns_read: usize,
-    /// Turns dropped for being blank.
-    pub blank_turns: usize,
-    /// Turns joined to the one before, because the same speaker said both.
-    pub merged_turns: usize,
-    /// Dialogues dropped for having fewer than two turns, and so no reply.
-    pub short_dialogues: usize,
-    /// Distinct documents of facts.
-    pub documents: usize,
-    /// Blank lines between records.
-    pub blank_lines: usize,
-    /// Keys that mean nothing in the format, with how often each was seen. A misspelt `facts` shows here.
-    pub ignored_keys: BTreeMap<String, usize>,
-    /// Files and folders that were not read, because their names are not the format's.
-    pub ignored_files: Vec<String>,
-    /// The splits, and the dialogues dropped to keep them apart.
-    pub splits: SplitReport,
-}
+/// How many speakers an error message names.
+const SPEAKERS_NAMED: usize = 10;
 
-/// A dialogue as its file has it.
-#[derive(Default)]
-pub(crate) struct Record {
-    pub id: Option<String>,
-    pub turns: Vec<Turn>,
-    pub facts: Document,
-    pub ignored_keys: Vec<String>,
-}
-
-pub(crate) struct Turn {
-    pub speaker: Option<String>,
-    pub text: String,
-}
-
-impl Record {
-    /// Drops blank turns, then joins each speaker's consecutive turns. "Ann" and "ann" are one speaker.
-    pub fn into_dialogue(self, report: &mut ReadReport) -> Dialogue {
-        report.dialogues_read += 1;
-        report.turns_read += self.turns.len();
-        for key in self.ignored_keys {
-            *report.ignored_keys.entry(key).or_default() += 1;
-        }
-        let mut turns: Vec<String> = Vec::with_capacity(self.turns.len());
-        let mut last_speaker = None;
-        for Turn { speaker, text } in self.turns {
-            if is_blank(&text) {
-                report.blank_turns += 1;
-                continue;
-            }
-            let speaker = speaker.as_deref().map(normalize);
-            match turns.last_mut() {
-                Some(last) if speaker.is_some() && speaker == last_speaker => {
-                    report.merged_turns += 1;
-                    last.extend([" ", text.trim()]);
-                }
-                _ => turns.push(text.trim().to_owned()),
-            }
-            last_speaker = speaker;
-        }
-        Dialogue { id: self.id, turns, facts: self.facts }
-    }
-}
-
-/// Dialogues, each with the split that the data gives it, if any.
-type Placed = Vec<(Option<Split>, Dialogue)>;
-
-/// Where a reader puts what it finds.
-#[derive(Default)]
-pub(crate) struct Collector {
-    dialogues: Placed,
+pub(crate) struct Collector<'a> {
+    pub options: &'a ReadOptions,
+    pub report: ReadReport,
+    replier: Option<String>,
+    entries: Vec<Entry>,
     documents: FxHashSet<Document>,
-    report: ReadReport,
+    /// Some speakers of the dialogues in which the replier has no reply.
+    other_speakers: BTreeSet<String>,
 }
 
-impl Collector {
-    pub fn add(&mut self, split: Option<Split>, record: Record) {
-        let mut dialogue = record.into_dialogue(&mut self.report);
+impl<'a> Collector<'a> {
+    pub fn new(options: &'a ReadOptions) -> Self {
+        Self {
+            options,
+            report: ReadReport::default(),
+            replier: options.replier(),
+            entries: Vec::new(),
+            documents: FxHashSet::default(),
+            other_speakers: BTreeSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, given: Option<Split>, record: Record) {
+        let thread = record.thread;
+        let mut dialogue = record.into_dialogue(self.replier.as_deref(), &mut self.report);
+        let replies = dialogue.replies().count();
         if dialogue.turns.len() < 2 {
             self.report.short_dialogues += 1;
-            return;
+        } else if replies == 0 {
+            self.report.dialogues_without_replier += 1;
+            let room = SPEAKERS_NAMED - self.other_speakers.len();
+            self.other_speakers.extend(dialogue.speakers.into_iter().take(room).map(|speaker| speaker.name));
+        } else {
+            self.report.context_only_turns += dialogue.turns.len() - 1 - replies;
+            self.share(&mut dialogue.facts);
+            let personas = dialogue.speakers.iter_mut().filter_map(|speaker| speaker.persona.as_mut());
+            personas.for_each(|persona| self.share(persona));
+            self.entries.push(Entry { dialogue, given, thread });
         }
-        match self.documents.get(&dialogue.facts) {
-            Some(shared) => dialogue.facts = shared.clone(),
-            None => _ = self.documents.insert(dialogue.facts.clone()),
-        }
-        self.dialogues.push((split, dialogue));
-    }
-
-    pub fn ignore_blank_line(&mut self) {
-        self.report.blank_lines += 1;
     }
 
     pub fn ignore_file(&mut self, path: &Path) {
         self.report.ignored_files.push(path.display().to_string());
     }
 
+    /// The JSON files of a folder. The others are counted as ignored.
+    pub fn json_files(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let (json, others): (Vec<_>, Vec<_>) =
+            files::entries(folder)?.into_iter().partition(|path| files::has_extension(path, &["json"]));
+        others.iter().for_each(|path| self.ignore_file(path));
+        Ok(json)
+    }
+
+    /// Visits each line of a file that is not blank, without its end. An error gets the line's number.
+    pub fn each_line(
+        &mut self,
+        path: &Path,
+        mut visit: impl FnMut(&mut Self, &str) -> Result<(), String>,
+    ) -> Result<()> {
+        for line in files::lines(path, files::open(path)?, self.options.encoding) {
+            let (number, line) = line?;
+            for line in line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).split('\r') {
+                if line.trim().is_empty() {
+                    self.report.blank_lines += 1;
+                } else {
+                    visit(self, line).map_err(|cause| Error::line(path, number, cause))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Treats data that is all in one held-out split as having no splits.
+    pub fn forget_lone_split(&mut self) {
+        let is_all = |split| self.entries.iter().all(|entry| entry.given == Some(split));
+        if is_all(Split::Valid) || is_all(Split::Test) {
+            self.entries.iter_mut().for_each(|entry| entry.given = None);
+        }
+    }
+
     /// What was read from `path`, or why that is nothing.
-    pub fn finish(self, path: &Path) -> Result<(Placed, ReadReport)> {
-        let ReadReport { dialogues_read, blank_turns, merged_turns, .. } = self.report;
+    pub fn finish(mut self, path: &Path, background: &Document) -> Result<(Vec<Entry>, ReadReport)> {
         let path = path.to_owned();
-        if dialogues_read == 0 {
+        if self.report.dialogues_read == 0 {
             return Err(Error::Empty { path });
         }
-        if self.dialogues.is_empty() {
-            return Err(Error::NoReplies { path, dropped: dialogues_read, blank_turns, merged_turns });
+        if self.entries.is_empty() {
+            return Err(Error::NoReplies { path, cause: self.why_no_replies() });
         }
+        self.entries.iter_mut().for_each(|entry| entry.dialogue.background = background.clone());
+        self.documents.insert(background.clone());
         let documents = self.documents.iter().filter(|document| !document.is_empty()).count();
-        Ok((self.dialogues, ReadReport { documents, ..self.report }))
+        Ok((self.entries, ReadReport { documents, ..self.report }))
+    }
+
+    fn share(&mut self, document: &mut Document) {
+        match self.documents.get(document) {
+            Some(shared) => *document = shared.clone(),
+            None => _ = self.documents.insert(document.clone()),
+        }
+    }
+
+    fn why_no_replies(&self) -> String {
+        let ReadReport { dialogues_read, blank_turns, merged_turns, system_messages, .. } = self.report;
+        let all = format!("all {dialogues_read} were dropped");
+        if self.report.dialogues_without_replier > 0 && self.other_speakers.is_empty() {
+            format!("{all}, because `--reply-as` needs speakers and the data names none")
+        } else if self.report.dialogues_without_replier > 0 {
+            let speakers = Vec::from_iter(&self.other_speakers);
+            format!(
+                "{all} for having none by the speaker to learn: give `--reply-as` a speaker such as {speakers:?}"
+            )
+        } else if self.report.undisclosed_replies > 0 {
+            format!("{all}, {} of them because their reply is undisclosed", self.report.undisclosed_replies)
+        } else {
+            let hint = if system_messages > 0 {
+                "; if \"system\" is a speaker, give `--reply-as system`"
+            } else {
+                ""
+            };
+            format!(
+                "{all} for having fewer than two turns (after dropping {blank_turns} blank turns and joining \
+                 {merged_turns} to the same speaker's last){hint}"
+            )
+        }
     }
 }

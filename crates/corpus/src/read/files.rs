@@ -1,53 +1,155 @@
 //! Bytes to text, the same way for every format.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use chardetng::EncodingDetector;
+use encoding_rs::{EUC_JP, SHIFT_JIS, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
 use serde::de::DeserializeOwned;
 
+use super::Encoding;
 use crate::{Error, Result};
 
-/// The longest line, or file of a single JSON value, that is read: 16 MiB.
+/// The longest line, row, document of facts or file of one dialogue that is read: 16 MiB.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
+
+/// The most that is read of a file that holds many dialogues and cannot be streamed.
+pub(super) const MAX_FILE_BYTES: usize = 256 << 20;
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 pub(super) fn open(path: &Path) -> Result<File> {
     File::open(path).map_err(Error::io(path))
 }
 
-/// Reads as UTF-8. A byte order mark is dropped, and UTF-16 that has one is converted.
-fn decoded(bytes: impl Read) -> impl BufRead {
-    BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
-}
-
-/// The lines of the file `path` with their numbers. Only a line feed ends a line, never a Unicode
-/// separator.
-pub(super) fn lines(path: &Path, file: impl Read) -> impl Iterator<Item = Result<(usize, String)>> {
-    let mut reader = decoded(file);
-    (1..).map_while(move |number| {
-        let mut bytes = Vec::new();
-        match reader.by_ref().take(MAX_RECORD_BYTES as u64 + 1).read_until(b'\n', &mut bytes) {
-            Ok(0) => None,
-            Ok(_) => Some(
-                text(bytes, "line")
-                    .map(|line| (number, line))
-                    .map_err(|cause| Error::line(path, number, cause)),
-            ),
-            Err(cause) => Some(Err(Error::io(path)(cause))),
-        }
+/// The bytes themselves, or what they unpack to if they are gzipped.
+pub(super) fn unpacked<'a>(bytes: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
+    let mut bytes = BufReader::new(bytes);
+    Ok(match bytes.fill_buf()?.starts_with(GZIP_MAGIC) {
+        true => Box::new(BufReader::new(MultiGzDecoder::new(bytes))),
+        false => Box::new(bytes),
     })
 }
 
+/// A stream converted to UTF-8.
+struct Decoded<'a> {
+    reader: Box<dyn BufRead + 'a>,
+    /// What it is converted from, unless that is UTF-8 or a byte order mark decides.
+    encoding: Option<Encoding>,
+}
+
+impl<'a> Decoded<'a> {
+    fn new(path: &Path, bytes: impl Read + 'a, encoding: Option<Encoding>) -> Result<Self> {
+        let mut bytes = unpacked(bytes).map_err(Error::io(path))?;
+        let start = bytes.fill_buf().map_err(Error::io(path))?;
+        let encoding =
+            encoding.filter(|given| given.0 != UTF_8 && encoding_rs::Encoding::for_bom(start).is_none());
+        if let Some(given) = encoding
+            && let Some(likely) = likelier_encoding(start, given)
+        {
+            let cause = format!(
+                "this looks like {likely}, not {given}: correct `--encoding`, or save every file as UTF-8 and leave it out"
+            );
+            return Err(Error::layout(path, cause));
+        }
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding.map(|given| given.0)).utf8_passthru(true).strip_bom(true);
+        Ok(Self { reader: Box::new(BufReader::new(decoder.build(bytes))), encoding })
+    }
+
+    /// Checks bytes from the stream. A fault comes with the number of its line among them.
+    fn check(&self, bytes: Vec<u8>) -> Result<String, (usize, String)> {
+        let hint = "name the file's encoding with `--encoding`, such as shift_jis, euc-jp or windows-1252";
+        let text = String::from_utf8(bytes).map_err(|error| {
+            (
+                lines_in(&error.as_bytes()[..error.utf8_error().valid_up_to()]),
+                format!("this is not UTF-8 text: {hint}"),
+            )
+        })?;
+        // UTF-16 and ISO-2022-JP can pass for UTF-8, but for their zeros and escapes.
+        let fault = text.find('\0').or_else(|| text.find("\x1b$B"));
+        match fault.or_else(|| self.encoding.and_then(|_| text.find(char::REPLACEMENT_CHARACTER))) {
+            Some(offset) => {
+                let encoding = self.encoding.map_or("UTF-8", |given| given.0.name());
+                Err((lines_in(&text.as_bytes()[..offset]), format!("this is not {encoding} text: {hint}")))
+            }
+            None => Ok(text),
+        }
+    }
+}
+
+/// UTF-8 and Japanese text can decode without fault in another encoding, to nonsense. The guess is only ever
+/// used to refuse that.
+fn likelier_encoding(start: &[u8], given: Encoding) -> Option<Encoding> {
+    let mut detector = EncodingDetector::new();
+    let is_beyond_ascii = detector.feed(start, false);
+    let guess = detector.guess(None, true);
+    (is_beyond_ascii && guess != given.0 && [UTF_8, SHIFT_JIS, EUC_JP].contains(&guess))
+        .then_some(Encoding(guess))
+}
+
+/// The number of the line that `bytes` end on.
+fn lines_in(bytes: &[u8]) -> usize {
+    1 + bytes.iter().filter(|&&byte| byte == b'\n').count()
+}
+
+pub(super) fn too_long(unit: &str, limit: usize) -> String {
+    format!("the {unit} is longer than the limit of {} MiB", limit >> 20)
+}
+
+/// The lines of the file `path` with their numbers and ends. Only a line feed ends a line, never a Unicode
+/// separator. Nothing is read until a line is asked for.
+pub(super) fn lines<'a>(
+    path: &'a Path,
+    file: impl Read + 'a,
+    encoding: Option<Encoding>,
+) -> impl Iterator<Item = Result<(usize, String)>> {
+    let (mut file, mut stream) = (Some(file), None);
+    let mut read_line = move |number| {
+        if let Some(file) = file.take() {
+            stream = Some(Decoded::new(path, file, encoding)?);
+        }
+        let Some(stream) = &mut stream else { return Ok(None) };
+        let mut bytes = Vec::new();
+        let mut limited = stream.reader.by_ref().take(MAX_RECORD_BYTES as u64 + 1);
+        match limited.read_until(b'\n', &mut bytes).map_err(Error::io(path))? {
+            0 => Ok(None),
+            length if length > MAX_RECORD_BYTES => {
+                Err(Error::line(path, number, too_long("line", MAX_RECORD_BYTES)))
+            }
+            _ => match stream.check(bytes) {
+                Ok(line) => Ok(Some((number, line))),
+                Err((_, cause)) => Err(Error::line(path, number, cause)),
+            },
+        }
+    };
+    (1..).map_while(move |number| read_line(number).transpose())
+}
+
+/// All that `reader` gives, unless that is more than `limit` bytes.
+pub(super) fn bytes(path: &Path, reader: impl Read, limit: usize) -> Result<Vec<u8>> {
+    let (mut bytes, mut limited) = (Vec::new(), reader.take(limit as u64));
+    limited.read_to_end(&mut bytes).map_err(Error::io(path))?;
+    match limited.into_inner().read(&mut [0]).map_err(Error::io(path))? {
+        0 => Ok(bytes),
+        _ => Err(Error::layout(path, too_long("file", limit))),
+    }
+}
+
+/// A whole file.
+pub(super) fn text(path: &Path, encoding: Option<Encoding>, limit: usize) -> Result<String> {
+    let mut stream = Decoded::new(path, open(path)?, encoding)?;
+    let bytes = bytes(path, &mut stream.reader, limit)?;
+    stream.check(bytes).map_err(|(line, cause)| Error::line(path, line, cause))
+}
+
 /// A file that holds one JSON value.
-pub(super) fn json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let mut bytes = Vec::new();
-    decoded(open(path)?)
-        .take(MAX_RECORD_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(Error::io(path))?;
-    let text = text(bytes, "file").map_err(|cause| Error::layout(path, cause))?;
-    serde_json::from_str(&text).map_err(|error| Error::line(path, error.line(), json_cause(&error)))
+pub(super) fn json<T: DeserializeOwned>(path: &Path, encoding: Option<Encoding>, limit: usize) -> Result<T> {
+    serde_json::from_str(&text(path, encoding, limit)?)
+        .map_err(|error| Error::line(path, error.line(), json_cause(&error)))
 }
 
 /// A JSON error's message without its line number, which the caller reports in its own way.
@@ -55,21 +157,13 @@ pub(super) fn json_cause(error: &serde_json::Error) -> String {
     error.to_string().replace(&format!(" at line {} column", error.line()), " at column")
 }
 
-fn text(bytes: Vec<u8>, unit: &str) -> Result<String, String> {
-    if bytes.len() > MAX_RECORD_BYTES {
-        return Err(format!("the {unit} is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        format!("byte {} is not UTF-8 text: save the file as UTF-8", error.utf8_error().valid_up_to() + 1)
-    })
-}
-
-/// What a folder holds, in order of name, without hidden files such as `.DS_Store`.
+/// What a folder holds, in order of name, without hidden files such as `.DS_Store` or Excel's locks.
 pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder).map_err(Error::io(folder))? {
         let entry = entry.map_err(Error::io(folder))?;
-        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+        let name = entry.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") && !name.as_encoded_bytes().starts_with(b"~$") {
             paths.push(entry.path());
         }
     }
@@ -77,7 +171,18 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Whether the name ends in one of `extensions`, in any letter case.
+/// The file's name in lower case, without `.gz`.
+pub(super) fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase().trim_end_matches(".gz").to_owned()
+}
+
+/// Whether the name ends in one of `extensions`, in any letter case, and perhaps then in `.gz`.
 pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|actual| extensions.iter().any(|wanted| actual.eq_ignore_ascii_case(wanted)))
+    name(path).rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
+}
+
+/// The file `path`, or else its gzipped twin, if either is there.
+pub(super) fn find(path: PathBuf) -> Option<PathBuf> {
+    let gzipped = path.with_added_extension("gz");
+    [path, gzipped].into_iter().find(|path| path.is_file())
 }

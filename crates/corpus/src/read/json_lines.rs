@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Collector, Reader, files, native};
+use super::{Collector, Probe, Reader, files, native};
 use crate::{Error, Result, Split};
 
 /// How much text is parsed in parallel at a time. A document repeated on every line is shared as it is
@@ -14,22 +14,18 @@ const BATCH_BYTES: usize = 1 << 20;
 pub(super) struct JsonLines;
 
 impl Reader for JsonLines {
-    fn name(&self) -> &'static str {
-        "jsonl"
-    }
-
-    fn recognises(&self, path: &Path) -> bool {
-        files::has_extension(path, &["jsonl", "ndjson", "json"]) && !path.is_dir()
+    fn recognises(&self, probe: &Probe) -> bool {
+        probe.is_file_of(&["jsonl", "ndjson", "json"])
     }
 
     fn read(&self, path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        for line in files::lines(path, files::open(path)?) {
+        for line in files::lines(path, files::open(path)?, collector.options.encoding) {
             let (number, line) = line?;
             // Files joined end to end keep their byte order marks.
             let json = line.trim_start_matches('\u{feff}').trim();
             if json.is_empty() {
-                collector.ignore_blank_line();
+                collector.report.blank_lines += 1;
                 continue;
             }
             bytes += json.len();

@@ -1,93 +1,130 @@
-//! Files to dialogues. A format is one [`Reader`], listed in [`READERS`].
+//! Files to dialogues. Each [`Format`] has one [`Reader`].
 
 mod cmu_dog;
 mod collector;
+mod convai2;
+mod daily_dialog;
+mod document;
+mod dstc7;
 mod files;
+mod folder;
 mod json_lines;
+mod messages;
 mod native;
+mod options;
 mod prompts;
+mod real_persona_chat;
+mod record;
+mod report;
+mod table;
+mod topical_chat;
 
-use std::path::{Path, PathBuf};
+use std::cell::OnceCell;
+use std::path::Path;
 
 use collector::Collector;
-pub use collector::ReadReport;
+pub(crate) use document::passages;
 pub use files::MAX_RECORD_BYTES;
+pub(crate) use options::choices;
+pub use options::{Encoding, Format, ReadOptions};
 pub use prompts::read_prompts;
+use record::{Record, Turn};
+pub use report::{Count, ReadReport};
+pub use table::Columns;
 
 use crate::{Error, Result, Split};
 
+/// How many lines are looked at to tell a file's format.
+const OPENING_LINES: usize = 8;
+
 /// One format of dialogue data.
 trait Reader {
-    /// The format's name, as users see it.
-    fn name(&self) -> &'static str;
+    /// Whether a name, a layout or the opening lines say that something is in this format.
+    fn recognises(&self, probe: &Probe) -> bool;
 
-    /// Whether the name or the layout of `path` says that it is in this format.
-    fn recognises(&self, path: &Path) -> bool;
+    /// Whether a folder is one corpus with a layout of its own, rather than files to read one by one.
+    fn reads_folders(&self) -> bool {
+        false
+    }
 
     /// Adds every record under `path`, in a fixed order. `split` is the one that the file's name gives;
     /// a format that has splits of its own uses those.
     fn read(&self, path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()>;
 }
 
-const READERS: &[&dyn Reader] = &[&cmu_dog::CmuDog, &json_lines::JsonLines];
+impl Format {
+    fn reader(self) -> &'static dyn Reader {
+        match self {
+            Self::TopicalChat => &topical_chat::TopicalChat,
+            Self::CmuDog => &cmu_dog::CmuDog,
+            Self::RealPersonaChat => &real_persona_chat::RealPersonaChat,
+            Self::Dstc7 => &dstc7::Dstc7,
+            Self::Messages => &messages::Messages,
+            Self::Jsonl => &json_lines::JsonLines,
+            Self::Xlsx => &table::Xlsx,
+            Self::Csv => &table::CSV,
+            Self::DailyDialog => &daily_dialog::DailyDialog,
+            Self::ConvAi2 => &convai2::ConvAi2,
+            Self::Tsv => &table::TSV,
+        }
+    }
 
-/// Reads `path` in whichever format it has, and gives that format's name.
-pub(crate) fn read(path: &Path) -> Result<(&'static str, Collector)> {
-    let mut collector = Collector::default();
-    let reader = match reader_for(path) {
-        Some(reader) => reader,
-        None if path.is_dir() => return Ok((read_split_folder(path, &mut collector)?, collector)),
-        None => &json_lines::JsonLines,
+    fn of(path: &Path, options: &ReadOptions) -> Option<Self> {
+        let probe = Probe { path, encoding: options.encoding, opening: OnceCell::new() };
+        Self::ALL.iter().copied().find(|format| format.reader().recognises(&probe))
+    }
+
+    fn is_published_set(self) -> bool {
+        !matches!(self, Self::Jsonl | Self::Messages | Self::Csv | Self::Tsv | Self::Xlsx)
+    }
+}
+
+/// A file or folder whose format is not known yet.
+struct Probe<'a> {
+    path: &'a Path,
+    encoding: Option<Encoding>,
+    opening: OnceCell<Vec<String>>,
+}
+
+impl Probe<'_> {
+    fn is_file_of(&self, extensions: &[&str]) -> bool {
+        files::has_extension(self.path, extensions) && !self.path.is_dir()
+    }
+
+    /// The first lines that are not blank, as far as they can be read. A pipe has none, since looking would
+    /// use them up.
+    fn opening(&self) -> &[String] {
+        self.opening.get_or_init(|| {
+            let Some(Ok(file)) = self.path.is_file().then(|| files::open(self.path)) else {
+                return Vec::new();
+            };
+            let lines = files::lines(self.path, file, self.encoding).map_while(Result::ok);
+            lines.map(|(_, line)| line).filter(|line| !line.trim().is_empty()).take(OPENING_LINES).collect()
+        })
+    }
+}
+
+/// Reads `path` in the format that `options` give, or else in whichever it has.
+pub(crate) fn read<'a>(path: &Path, options: &'a ReadOptions) -> Result<(Format, Collector<'a>)> {
+    let mut collector = Collector::new(options);
+    let known = options.format.or_else(|| Format::of(path, options));
+    let format = if path.is_dir() && !known.is_some_and(|format| format.reader().reads_folders()) {
+        folder::read(path, &mut collector)?
+    } else {
+        let format = known.unwrap_or(Format::Jsonl);
+        let read = format.reader().read(path, None, &mut collector);
+        read.map_err(|error| if known.is_none() { suggest_format(error) } else { error })?;
+        format
     };
-    reader.read(path, None, &mut collector)?;
-    Ok((reader.name(), collector))
-}
-
-fn reader_for(path: &Path) -> Option<&'static dyn Reader> {
-    READERS.iter().copied().find(|reader| reader.recognises(path))
-}
-
-/// Reads the files of `folder` that are named for a split, and gives the format of the first.
-fn read_split_folder(folder: &Path, collector: &mut Collector) -> Result<&'static str> {
-    let entries = files::entries(folder)?;
-    let mut format = None;
-    let mut read = Vec::new();
-    for split in Split::ALL {
-        if let Some((path, reader)) = file_of(split, &entries)? {
-            reader.read(path, Some(split), collector)?;
-            format.get_or_insert(reader.name());
-            read.push(path);
-        }
+    // One split of a published set is a sample of it, to be split like any other data.
+    if format.is_published_set() {
+        collector.forget_lone_split();
     }
-    entries
-        .iter()
-        .filter(|path| !read.contains(&path.as_path()))
-        .for_each(|path| collector.ignore_file(path));
-    format.ok_or_else(|| {
-        let cause = "this folder has no train.jsonl, valid.jsonl or test.jsonl, and is not CMU_DoG \
-                     (Conversations and WikiData); to read one file, give its path";
-        Error::layout(folder, cause)
-    })
+    Ok((format, collector))
 }
 
-/// The one readable file that is named for `split`. If there are only unreadable ones, carrying on
-/// without them would quietly change the splits.
-fn file_of(split: Split, entries: &[PathBuf]) -> Result<Option<(&Path, &'static dyn Reader)>> {
-    let named: Vec<_> = entries.iter().filter(|path| split_named_by(path) == Some(split)).collect();
-    let mut readable = named.iter().filter_map(|path| Some((path.as_path(), reader_for(path)?)));
-    match (readable.next(), readable.next(), named.first()) {
-        (Some((first, _)), Some((second, _)), _) => {
-            Err(Error::layout(first, format!("{} is the {split} split too: keep one", second.display())))
-        }
-        (None, _, Some(path)) => Err(Error::layout(
-            path,
-            format!("this is named as the {split} split, but not as a known format, such as {split}.jsonl"),
-        )),
-        (file, ..) => Ok(file),
-    }
-}
-
-/// `train.jsonl` and `train.jsonl.gz` both name the training split.
-fn split_named_by(path: &Path) -> Option<Split> {
-    path.file_prefix()?.to_str()?.parse().ok()
+fn suggest_format(error: Error) -> Error {
+    let Error::Line { path, line, cause } = error else { return error };
+    let formats = Format::ALL.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
+    Error::line(&path, line, format!("{cause}; if this is not JSON Lines, give `--format` one of {formats}"))
 }

@@ -4,8 +4,8 @@
 
 use serde_json::{Map, Value};
 
-use super::collector::{Record, Turn};
 use super::files::json_cause;
+use super::{Record, Turn, messages};
 use crate::Document;
 
 const SHAPE: &str = r#"each line must be one JSON object, like {"turns": ["Seen Jaws?", "Twice."]}"#;
@@ -14,7 +14,10 @@ const SHAPE: &str = r#"each line must be one JSON object, like {"turns": ["Seen 
 pub(crate) fn is_meant_as_json(line: &str) -> bool {
     let after = |bracket| line.strip_prefix(bracket).map(str::trim_start);
     after('{').is_some_and(|rest| {
-        rest.is_empty() || rest.starts_with(['"', '\'', '“']) || rest.starts_with("turns")
+        rest.is_empty()
+            || rest.starts_with(['"', '\'', '“'])
+            || rest.starts_with("turns")
+            || rest.starts_with("messages")
     }) || after('[').is_some_and(|rest| rest.starts_with(['"', '{']))
 }
 
@@ -39,29 +42,39 @@ fn record(value: Value) -> Result<Record, String> {
         return Err(format!("this is {}, but {SHAPE}", kind(&value)));
     };
     let mut ignored_keys = Vec::new();
-    let [id, turns, facts] = fields(object, ["id", "turns", "facts"], &mut ignored_keys)?;
-    let turns = match turns {
-        Value::Array(turns) => (1..)
-            .zip(turns)
-            .map(|(number, value)| {
-                turn(value, &mut ignored_keys).map_err(|cause| format!("turn {number}: {cause}"))
-            })
-            .collect::<Result<_, _>>()?,
-        Value::Null => {
-            return Err(format!("there is no \"turns\" list (other keys: {ignored_keys:?}): {SHAPE}"));
+    let [id, turns, chat, facts] = fields(object, ["id", "turns", "messages", "facts"], &mut ignored_keys)?;
+    let mut record =
+        Record { id: label("\"id\"", id)?, facts: document(facts)?, ignored_keys, ..Record::default() };
+    match (turns, chat) {
+        (Value::Null, Value::Null) => {
+            let keys = record.ignored_keys;
+            return Err(format!(
+                "there is no \"turns\" or \"messages\" list (other keys: {keys:?}): {SHAPE}"
+            ));
         }
-        other => return Err(mismatch("\"turns\"", &other, "a list")),
-    };
-    Ok(Record { id: label("\"id\"", id)?, turns, facts: document(facts)?, ignored_keys })
+        (turns, Value::Null) => each("turn", turns, |turn| add_turn(turn, &mut record))?,
+        (Value::Null, chat) => each("message", chat, |message| messages::add(message, &mut record))?,
+        _ => return Err("there are both \"turns\" and \"messages\": keep one".to_owned()),
+    }
+    Ok(record)
 }
 
-fn turn(value: Value, ignored_keys: &mut Vec<String>) -> Result<Turn, String> {
+/// Visits the items of a list, and says which one an error is in.
+fn each(item: &str, list: Value, mut visit: impl FnMut(Value) -> Result<(), String>) -> Result<(), String> {
+    let Value::Array(values) = list else { return Err(mismatch(&format!("\"{item}s\""), &list, "a list")) };
+    (1..)
+        .zip(values)
+        .try_for_each(|(number, value)| visit(value).map_err(|cause| format!("{item} {number}: {cause}")))
+}
+
+fn add_turn(value: Value, record: &mut Record) -> Result<(), String> {
     let [speaker, text] = match value {
-        Value::String(text) => return Ok(Turn { speaker: None, text }),
-        Value::Object(object) => fields(object, ["speaker", "text"], ignored_keys)?,
+        Value::String(_) => [Value::Null, value],
+        Value::Object(object) => fields(object, ["speaker", "text"], &mut record.ignored_keys)?,
         other => return Err(mismatch("it", &other, "a string, or an object with \"speaker\" and \"text\"")),
     };
-    Ok(Turn { speaker: label("\"speaker\"", speaker)?, text: string("\"text\"", text)? })
+    record.turns.push(Turn::new(label("\"speaker\"", speaker)?, string("\"text\"", text)?));
+    Ok(())
 }
 
 fn document(value: Value) -> Result<Document, String> {
@@ -78,7 +91,7 @@ fn document(value: Value) -> Result<Document, String> {
 }
 
 /// The values of the keys `names`, null where absent. Other keys are added to `ignored`.
-fn fields<const N: usize>(
+pub(super) fn fields<const N: usize>(
     object: Map<String, Value>,
     names: [&str; N],
     ignored: &mut Vec<String>,
@@ -95,7 +108,7 @@ fn fields<const N: usize>(
 }
 
 /// An id or a speaker. A blank one is none, lest all turns with a blank speaker be joined.
-fn label(what: &str, value: Value) -> Result<Option<String>, String> {
+pub(super) fn label(what: &str, value: Value) -> Result<Option<String>, String> {
     match value {
         Value::Null => Ok(None),
         Value::String(text) => Ok(Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)),
@@ -105,14 +118,14 @@ fn label(what: &str, value: Value) -> Result<Option<String>, String> {
     }
 }
 
-fn string(what: &str, value: Value) -> Result<String, String> {
+pub(super) fn string(what: &str, value: Value) -> Result<String, String> {
     match value {
         Value::String(text) => Ok(text),
         other => Err(mismatch(what, &other, "a string")),
     }
 }
 
-fn mismatch(what: &str, found: &Value, expected: &str) -> String {
+pub(super) fn mismatch(what: &str, found: &Value, expected: &str) -> String {
     format!("{what} is {}, but must be {expected}", kind(found))
 }
 

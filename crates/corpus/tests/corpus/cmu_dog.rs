@@ -29,7 +29,7 @@ fn conversations_get_their_whole_article_and_lose_their_overlap() {
         ("Conversations/valid/c.json", conversation(4, "Hey.")),
     ])
     .unwrap();
-    assert_eq!((corpus.format(), corpus.report().splits.dropped_from_train), ("cmu-dog", 1));
+    assert_eq!((corpus.format().name(), corpus.report().splits.dropped_from_train), ("cmu-dog", 1));
     let [dialogue] = corpus.split(Split::Train) else { panic!("b.json repeats c.json") };
     assert_eq!(dialogue.id.as_deref(), Some("a"));
     assert_eq!(dialogue.turns, ["Hi. Anyone?", "Hello."]);

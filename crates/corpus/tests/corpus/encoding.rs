@@ -106,7 +106,7 @@ fn content_words_keep_their_order_and_repeats() {
 fn a_blank_prompt_keeps_its_place() {
     let encoder = encoder();
     let dialogues: Result<Vec<_>, _> =
-        read_prompts("input".as_ref(), &b"hello\n\nbye"[..], &mut Default::default()).collect();
+        read_prompts("input".as_ref(), &b"hello\n\nbye"[..], None, &mut Default::default()).collect();
     let (prompts, _) = encoder.prompts(&dialogues.unwrap());
     let contexts: Vec<_> = prompts.iter().map(|prompt| spell(prompt.context(), prompt, &encoder)).collect();
     assert_eq!(contexts, ["hello", "<sep>", "bye"]);

@@ -1,11 +1,15 @@
 //! The crate as its users call it, one stage to a file.
 
 mod cmu_dog;
+mod contamination;
 mod encoding;
 mod fact_selection;
+mod formats;
 mod reading;
 mod splits;
+mod tables;
 mod text;
+mod turn_facts;
 
 use std::fs;
 

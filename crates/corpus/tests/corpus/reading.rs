@@ -14,7 +14,7 @@ fn only_dialogue(line: &str) -> Dialogue {
 #[test]
 fn files_as_people_save_them_read_as_the_clean_one() {
     let clean = read_file(CLEAN).unwrap();
-    assert_eq!((clean.format(), clean.dialogues().len(), clean.pairs()), ("jsonl", 2, 2));
+    assert_eq!((clean.format().name(), clean.dialogues().len(), clean.pairs()), ("jsonl", 2, 2));
     let marked = format!("\u{feff}{CLEAN}");
     let variants: [Vec<u8>; 8] = [
         CLEAN.replace('\n', "\r\n").into(),
@@ -102,13 +102,13 @@ fn a_malformed_line_is_named_with_its_cause() {
         (b"{}\r{}\r", "lines end in a bare carriage return"),
         (br#"{"turns": ["a", "b""#, "invalid JSON (EOF while parsing a list at column 19)"),
         (br#"["a", "b"]"#, "this is a list"),
-        (br#"{"messages": []}"#, r#"there is no "turns" list (other keys: ["messages"])"#),
+        (br#"{"chat": []}"#, r#"there is no "turns" or "messages" list (other keys: ["chat"])"#),
         (br#"{"turns": "a"}"#, r#""turns" is a string, but must be a list"#),
         (br#"{"turns": ["a", 3]}"#, "turn 2: it is a number"),
         (br#"{"turns": [{"content": "a"}]}"#, r#"turn 1: "text" is missing"#),
         (br#"{"turns": [], "facts": [1]}"#, "a fact is a number"),
         (br#"{"turns": [], "Turns": []}"#, r#""turns" is given twice"#),
-        (b"{\"turns\": [\"caf\xe9\"]}", "byte 16 is not UTF-8"),
+        (b"{\"turns\": [\"caf\xe9\"]}", "this is not UTF-8"),
     ];
     for (line, cause) in causes {
         assert_fails_with(read_file([CLEAN.as_bytes(), line].concat()), &format!("chat.jsonl:3: {cause}"));
@@ -131,8 +131,15 @@ fn nothing_to_learn_from_is_an_error_with_counts() {
 #[test]
 fn a_wrong_path_or_folder_is_explained() {
     assert_fails_with(Corpus::read("no/such.jsonl"), "no/such.jsonl: ");
-    assert_fails_with(read_folder(&[("chat.jsonl", CLEAN)]), "no train.jsonl");
+    assert_fails_with(read_folder(&[("notes.doc", CLEAN)]), "no file of a known format");
     assert_fails_with(read_folder(&[("dev.jsonl", CLEAN), ("valid.jsonl", CLEAN)]), "is the valid split too");
+}
+
+#[test]
+fn a_folder_with_no_splits_is_read_whole() {
+    let corpus =
+        read_folder(&[("may.jsonl", CLEAN), ("june.csv", "Tea?,Please.\n"), ("notes.doc", "")]).unwrap();
+    assert_eq!((corpus.dialogues().len(), corpus.report().ignored_files.len()), (3, 1));
 }
 
 #[test]
@@ -142,7 +149,7 @@ fn a_split_in_an_unread_format_is_not_taken_for_a_missing_one() {
 }
 
 fn prompt(line: &str) -> wadai_corpus::Result<Dialogue> {
-    read_prompts("input".as_ref(), line.as_bytes(), &mut Default::default()).next().unwrap()
+    read_prompts("input".as_ref(), line.as_bytes(), None, &mut Default::default()).next().unwrap()
 }
 
 #[test]

@@ -1,0 +1,161 @@
+//! Tables, with a pair a row or a turn a row, whatever kind of file their rows come from.
+
+mod columns;
+mod delimited;
+mod layout;
+#[cfg(feature = "xlsx")]
+mod xlsx;
+
+use std::path::Path;
+
+pub use columns::Columns;
+use columns::Field;
+pub(super) use delimited::{CSV, TSV};
+use layout::Layout;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Collector, Probe, Reader, Record, Turn};
+use crate::text::{is_blank, normalize};
+use crate::{Document, Error, Result, Split};
+
+/// How many rows are looked at to find a table's separator and header.
+const SAMPLE_ROWS: usize = 50;
+
+pub(super) struct Xlsx;
+
+impl Reader for Xlsx {
+    fn recognises(&self, probe: &Probe) -> bool {
+        probe.is_file_of(&["xlsx", "xlsm"])
+    }
+
+    #[cfg(feature = "xlsx")]
+    fn read(&self, path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()> {
+        xlsx::read(path, split, collector)
+    }
+
+    #[cfg(not(feature = "xlsx"))]
+    fn read(&self, path: &Path, _: Option<Split>, _: &mut Collector) -> Result<()> {
+        Err(Error::layout(path, "this build lacks the `xlsx` feature: save the sheet as CSV"))
+    }
+}
+
+#[derive(Clone)]
+struct Row {
+    line: usize,
+    cells: Vec<String>,
+}
+
+impl Row {
+    /// How many cells it has, up to the last that is not blank.
+    fn width(&self) -> usize {
+        self.cells.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1)
+    }
+
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+}
+
+/// What keeps cells apart, which tells what a row with too many of them means.
+#[derive(Clone, Copy, PartialEq)]
+enum Walls {
+    /// A comma or the like, which text may hold by mistake.
+    Punctuation,
+    Tabs,
+    /// Those of a spreadsheet, where a cell beside the table is a note.
+    #[cfg_attr(not(feature = "xlsx"), expect(dead_code))]
+    Grid,
+}
+
+/// The first rows that are not blank. The blank ones are counted.
+fn sample(rows: &mut impl Iterator<Item = Result<Row>>, blank_rows: &mut usize) -> Result<Vec<Row>> {
+    let is_filled = |row: &Result<Row>| {
+        let is_blank = row.as_ref().is_ok_and(|row| row.width() == 0);
+        *blank_rows += usize::from(is_blank);
+        !is_blank
+    };
+    rows.filter(is_filled).take(SAMPLE_ROWS).collect()
+}
+
+/// Adds the dialogues of one table. `path` names it in errors.
+fn read(
+    path: &Path,
+    mut rows: impl Iterator<Item = Result<Row>>,
+    walls: Walls,
+    split: Option<Split>,
+    collector: &mut Collector,
+) -> Result<()> {
+    let sample = sample(&mut rows, &mut collector.report.blank_lines)?;
+    let Some(first_line) = sample.first().map(|row| row.line) else { return Ok(()) };
+    let layout = Layout::find(&sample, &collector.options.columns, walls)
+        .map_err(|cause| Error::line(path, first_line, cause))?;
+    collector.report.title_rows += layout.title_rows;
+
+    let (mut log, mut rows_read) = (Log::default(), 0);
+    for row in sample.into_iter().skip(layout.first_row()).map(Ok).chain(rows) {
+        let row = row?;
+        if row.width() == 0 {
+            collector.report.blank_lines += 1;
+        } else if layout.is_header(&row) {
+            collector.report.title_rows += 1;
+        } else {
+            layout
+                .check(&row, walls, &mut collector.report)
+                .map_err(|cause| Error::line(path, row.line, cause))?;
+            rows_read += 1;
+            match layout.column(Field::Text) {
+                Some(_) => log.add(&row, &layout),
+                None => collector.add(split, pair(path, &row, &layout)),
+            }
+        }
+    }
+    log.into_records().for_each(|record| collector.add(split, record));
+    *collector.report.layouts.entry(layout.to_string()).or_default() += rows_read;
+    Ok(())
+}
+
+fn pair(path: &Path, row: &Row, layout: &Layout) -> Record {
+    let id = layout.label(row, Field::Conversation);
+    Record {
+        // Each file numbers its conversations for itself.
+        thread: id.as_ref().map(|id| xxh3_128(format!("{}\n{id}", path.display()).as_bytes())),
+        id,
+        turns: [Field::Utterance, Field::Reply].map(|field| Turn::new(None, layout.cell(row, field))).into(),
+        facts: Document::new([layout.cell(row, Field::Facts)]),
+        ..Record::default()
+    }
+}
+
+/// The conversations of a table with a turn a row. Their rows may be interleaved.
+#[derive(Default)]
+struct Log {
+    /// Each with its distinct facts.
+    conversations: Vec<(Record, Vec<String>)>,
+    places: FxHashMap<String, usize>,
+    current: Option<usize>,
+}
+
+impl Log {
+    fn add(&mut self, row: &Row, layout: &Layout) {
+        let id = layout.label(row, Field::Conversation);
+        // A blank id continues the conversation above, as a merged cell does.
+        let place = self.current.filter(|_| id.is_none()).unwrap_or_else(|| {
+            *self.places.entry(normalize(id.as_deref().unwrap_or_default())).or_insert_with(|| {
+                self.conversations.push((Record { id, ..Record::default() }, Vec::new()));
+                self.conversations.len() - 1
+            })
+        });
+        self.current = Some(place);
+        let (record, facts) = &mut self.conversations[place];
+        record.turns.push(Turn::new(layout.label(row, Field::Speaker), layout.cell(row, Field::Text)));
+        let fact = layout.cell(row, Field::Facts);
+        if !fact.is_empty() && facts.last().is_none_or(|last| last != fact) {
+            facts.push(fact.to_owned());
+        }
+    }
+
+    fn into_records(self) -> impl Iterator<Item = Record> {
+        self.conversations.into_iter().map(|(record, facts)| Record { facts: Document::new(facts), ..record })
+    }
+}
