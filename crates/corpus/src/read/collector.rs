@@ -65,7 +65,8 @@ impl<'a> Collector<'a> {
         Ok(json)
     }
 
-    /// Visits each line of a file that is not blank, without its end. An error gets the line's number.
+    /// Visits each line of a file that is not blank, without its end or no-break spaces. An
+    /// error gets the line's number.
     pub fn each_line(
         &mut self,
         path: &Path,
@@ -73,6 +74,7 @@ impl<'a> Collector<'a> {
     ) -> Result<()> {
         for line in files::lines(path, files::open(path)?, self.options.encoding) {
             let (number, line) = line?;
+            let line = line.replace('\u{a0}', " ");
             for line in line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).split('\r') {
                 if line.trim().is_empty() {
                     self.report.blank_lines += 1;
@@ -117,9 +119,12 @@ impl<'a> Collector<'a> {
     fn why_no_replies(&self) -> String {
         let ReadReport { dialogues_read, blank_turns, merged_turns, system_messages, .. } = self.report;
         let all = format!("all {dialogues_read} were dropped");
-        if self.report.dialogues_without_replier > 0 && self.other_speakers.is_empty() {
+        if self.report.dialogues_without_replier > 0
+            && self.other_speakers.is_empty()
+            && self.replier.is_some()
+        {
             format!("{all}, because `--reply-as` needs speakers and the data names none")
-        } else if self.report.dialogues_without_replier > 0 {
+        } else if !self.other_speakers.is_empty() {
             let speakers = Vec::from_iter(&self.other_speakers);
             format!(
                 "{all} for having none by the speaker to learn: give `--reply-as` a speaker such as {speakers:?}"

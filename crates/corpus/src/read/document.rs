@@ -10,6 +10,7 @@ use crate::{Error, Result};
 
 pub(crate) fn passages(path: &Path, encoding: Option<Encoding>) -> Result<Vec<String>> {
     let text = files::text(path, encoding, MAX_RECORD_BYTES)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace('\u{a0}', " ");
     let mut passages =
         if files::has_extension(path, &["md", "markdown"]) { blocks(&text) } else { vec![text] };
     passages.retain(|passage| !is_blank(passage));

@@ -17,7 +17,7 @@ impl Reader for Dstc7 {
     fn recognises(&self, probe: &Probe) -> bool {
         let is_row = |line: &String| {
             fields::<7>(line).is_some_and(|row| {
-                row[4].parse::<u32>().is_ok() && (row[5].starts_with("START") || row[5].starts_with("..."))
+                row[4].parse::<f64>().is_ok() && (row[5].starts_with("START") || row[5].starts_with("..."))
             })
         };
         probe.opening().first().is_some_and(is_row)

@@ -69,13 +69,17 @@ impl<'a> Decoded<'a> {
                 format!("this is not UTF-8 text: {hint}"),
             )
         })?;
+        let fault =
+            |offset, what: &str| Err((lines_in(&text.as_bytes()[..offset]), format!("{what}: {hint}")));
         // UTF-16 and ISO-2022-JP can pass for UTF-8, but for their zeros and escapes.
-        let fault = text.find('\0').or_else(|| text.find("\x1b$B"));
-        match fault.or_else(|| self.encoding.and_then(|_| text.find(char::REPLACEMENT_CHARACTER))) {
-            Some(offset) => {
-                let encoding = self.encoding.map_or("UTF-8", |given| given.0.name());
-                Err((lines_in(&text.as_bytes()[..offset]), format!("this is not {encoding} text: {hint}")))
-            }
+        if let Some(offset) = text.find('\0') {
+            return fault(offset, "a zero byte shows that this is damaged, not text, or UTF-16 (utf-16le)");
+        }
+        if let Some(offset) = text.find("\x1b$B") {
+            return fault(offset, "this looks like iso-2022-jp");
+        }
+        match self.encoding.and_then(|given| Some((given, text.find(char::REPLACEMENT_CHARACTER)?))) {
+            Some((given, offset)) => fault(offset, &format!("this is not {given} text")),
             None => Ok(text),
         }
     }

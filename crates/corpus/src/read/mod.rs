@@ -99,7 +99,10 @@ impl Probe<'_> {
                 return Vec::new();
             };
             let lines = files::lines(self.path, file, self.encoding).map_while(Result::ok);
-            lines.map(|(_, line)| line).filter(|line| !line.trim().is_empty()).take(OPENING_LINES).collect()
+            let pieces = |(_, line): (usize, String)| -> Vec<_> {
+                line.split('\r').take(OPENING_LINES).map(str::to_owned).collect()
+            };
+            lines.flat_map(pieces).filter(|line| !line.trim().is_empty()).take(OPENING_LINES).collect()
         })
     }
 }

@@ -42,6 +42,8 @@ pub struct ReadReport {
     pub blank_lines: usize,
     /// Rows above a table's header, and repeats of the header.
     pub title_rows: usize,
+    /// Cells of a TSV that look quoted by a spreadsheet, and whose quote marks were kept as text.
+    pub quoted_tsv_cells: usize,
     /// What the columns of tables were taken for, with the rows read that way.
     pub layouts: BTreeMap<String, usize>,
     /// Keys and columns that mean nothing in the format, with how often each was seen. A misspelt `facts`
@@ -61,7 +63,7 @@ pub struct Count {
     pub count: usize,
     /// Of what, such as "turns dropped as blank".
     pub description: String,
-    /// Whether something in the data was left out, so that a user should be told without asking.
+    /// Whether something in the data was left out or is in doubt, so that a user should be told without asking.
     pub is_loss: bool,
 }
 
@@ -82,6 +84,10 @@ impl ReadReport {
         ];
         let lost = [
             (self.title_rows, "title rows and repeated headers skipped"),
+            (
+                self.quoted_tsv_cells,
+                "TSV cells that look quoted, taken as they are (`--format csv` unquotes)",
+            ),
             (self.blank_turns, "turns dropped as blank"),
             (self.tool_messages, "tool messages dropped"),
             (self.non_text_parts, "parts of messages dropped for not being text"),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::files::{self, MAX_FILE_BYTES};
 use super::folder::split_named_by;
-use super::{Collector, Encoding, Probe, Reader, Record, Turn};
+use super::{Collector, Encoding, Probe, Reader, Record, Turn, native};
 use crate::{Document, Result, Split};
 
 const CONVERSATIONS: &str = "conversations";
@@ -19,9 +19,12 @@ pub(super) struct TopicalChat;
 impl Reader for TopicalChat {
     fn recognises(&self, probe: &Probe) -> bool {
         let has_key = |key| probe.opening().iter().any(|line| line.contains(key));
-        probe.path.join(READING_SETS).is_dir()
-            || probe.is_file_of(&["json"])
-                && ["\"article_url\"", "\"config\"", "\"content\""].into_iter().all(has_key)
+        let is_conversations = || {
+            has_key("\"content\":")
+                && (has_key("\"article_url\":") || has_key("\"agent\":"))
+                && native::parse(&probe.opening()[0]).is_err()
+        };
+        probe.path.join(READING_SETS).is_dir() || probe.is_file_of(&["json"]) && is_conversations()
     }
 
     fn reads_folders(&self) -> bool {

@@ -70,20 +70,29 @@ fn join_pairs(dialogues: &[Outline], sets: &mut Sets) {
     }
 }
 
-/// Joins a dialogue to those that open with the whole of it, if they all go on in the same way.
+/// Joins a dialogue to those that open with the whole of it, if they all go on in the same way and it is more
+/// than stock phrases: one of its turns must be found nowhere else.
 fn join_continuations(dialogues: &[Outline], sets: &mut Sets) {
-    let wholes: FxHashMap<u64, usize> =
-        dialogues.iter().filter_map(|&(place, turns)| Some((openings(turns).last()?, place))).collect();
-    let mut links = Vec::new();
+    let wholes: FxHashMap<u64, Outline> =
+        dialogues.iter().filter_map(|&outline| Some((openings(outline.1).last()?, outline))).collect();
+    let mut continuations = FxHashMap::<u64, Vec<(usize, u64)>>::default();
     for &(longer, turns) in dialogues {
         for (opening, &next_turn) in openings(turns).zip(turns.iter().skip(1)) {
-            links.extend(wholes.get(&opening).map(|&shorter| (shorter, next_turn, longer)));
+            if wholes.contains_key(&opening) {
+                continuations.entry(opening).or_default().push((longer, next_turn));
+            }
         }
     }
-    let unambiguous = sole_values(links.iter().map(|&(shorter, next_turn, _)| (shorter, next_turn)));
-    for (shorter, _, longer) in links {
-        if unambiguous.contains_key(&shorter) {
-            sets.join(shorter, longer);
+    let mut uses: FxHashMap<u64, usize> =
+        continuations.keys().flat_map(|opening| wholes[opening].1).map(|&turn| (turn, 0)).collect();
+    for &turn in dialogues.iter().flat_map(|(_, turns)| *turns) {
+        uses.entry(turn).and_modify(|uses| *uses += 1);
+    }
+    for (opening, longer) in continuations {
+        let (shorter, turns) = wholes[&opening];
+        let is_distinctive = turns.iter().any(|turn| uses[turn] == longer.len() + 1);
+        if is_distinctive && longer.iter().all(|&(_, next_turn)| next_turn == longer[0].1) {
+            longer.iter().for_each(|&(longer, _)| sets.join(shorter, longer));
         }
     }
 }

@@ -70,6 +70,15 @@ fn a_conversation_saved_at_each_length_stays_together() {
 }
 
 #[test]
+fn a_dialogue_that_opens_with_stock_phrases_continues_no_other() {
+    let train = r#"{"turns": ["hi", "hello", "tea?"]}
+                   {"turns": ["hello", "hi", "cake?"]}"#;
+    let corpus =
+        read_folder(&[("train.jsonl", train), ("valid.jsonl", r#"{"turns": ["hi", "hello"]}"#)]).unwrap();
+    assert_eq!(corpus.split(Split::Train).len(), 2);
+}
+
+#[test]
 fn a_chain_across_given_splits_leaves_train() {
     let corpus = read_folder(&[("train.tsv", "one\ttwo\nx\ty\n"), ("valid.tsv", "two\tthree\n")]).unwrap();
     assert_eq!(corpus.split(Split::Train), [Dialogue::new(["x", "y"])]);

@@ -294,7 +294,7 @@ fn a_gigabyte_line_and_deep_nesting_are_refused() {
 }
 
 /// Bytes that mean something to one parser or another, and some that mean nothing.
-fn damage() -> impl Strategy<Value = Vec<u8>> {
+pub fn damage() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(prop_oneof![prop::sample::select(&b"\"\t\n\r,;{}[]:<1 "[..]), any::<u8>()], 0..4)
 }
 

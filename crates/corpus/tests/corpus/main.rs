@@ -10,6 +10,8 @@ mod splits;
 mod tables;
 mod text;
 mod turn_facts;
+#[cfg(feature = "xlsx")]
+mod workbooks;
 
 use std::fs;
 

@@ -20,6 +20,7 @@ fn tables_as_people_save_them_read_alike() {
     ] {
         assert_reads("chat.csv", table, "");
     }
+    assert_reads("chat.csv", "user,text,reply\nu1,\"Hi, Bo.\",Hello.\nu2,Tea?,Please.\n", "");
     assert_reads("chat.txt", "Hi, Bo.\tHello.\nTea?\tPlease.\n", "");
     assert_reads("chat.tsv", "\"Q\"\t\"A\"\n\"Hi, Bo.\"\t\"Hello.\"\n\"Tea?\"\t\"Please.\"\n", "");
     assert_reads("chat.dat", "Hi, Bo.\tHello.\nTea?\tPlease.\n", "format = 'tsv'");
@@ -47,6 +48,13 @@ fn a_quote_mark_is_text_in_tsv_and_may_span_lines_in_csv() {
     assert_eq!(learnt(&tsv), ["\"Hi > Hello. []", "Tea? > \"No\" then\" []"]);
     let csv = read_named("chat.csv", "q,a\r\n\"One\r\n\r\n\"\"two\"\"\",three\r\n", "").unwrap();
     assert_eq!(learnt(&csv), ["One\n\n\"two\" > three []"]);
+}
+
+#[test]
+fn a_tsv_that_a_spreadsheet_quoted_is_pointed_out() {
+    let table = "\"Say \"\"hi\"\"\"\tHi.\n";
+    assert_eq!(read_named("chat.tsv", table, "").unwrap().report().quoted_tsv_cells, 1);
+    assert_eq!(learnt(&read_named("chat.tsv", table, "format = 'csv'").unwrap()), ["Say \"hi\" > Hi. []"]);
 }
 
 #[test]

@@ -88,8 +88,8 @@ impl Field {
     pub fn headers(self) -> impl Iterator<Item = &'static str> {
         let headers = match self {
             Self::Utterance => {
-                "utterance prompt question input query message post instruction context user human customer source \
-                 src text q 発話 発話文 発言 質問 質問文 入力 入力文 問い 問い合わせ ユーザー ユーザ ユーザー発話 ユーザ発話"
+                "utterance prompt question input query message post instruction text context user human customer \
+                 source src q 発話 発話文 発言 質問 質問文 入力 入力文 問い 問い合わせ ユーザー ユーザ ユーザー発話 ユーザ発話"
             }
             Self::Reply => {
                 "reply response answer output completion assistant bot agent target tgt a 応答 応答文 返答 返信 返事 回答 \

@@ -60,7 +60,7 @@ impl Reader for Delimited {
             opening.push(line);
         }
         let dialect = self.dialect(path, &opening, &collector.options.columns);
-        let walls = if dialect.separator == b'\t' { Walls::Tabs } else { Walls::Punctuation };
+        let walls = if dialect.has_quotes { Walls::Quoted } else { Walls::Tabs };
         super::read(
             path,
             rows(path, opening.into_iter().map(Ok).chain(lines), dialect),

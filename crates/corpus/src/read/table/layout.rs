@@ -1,7 +1,5 @@
 //! Telling which column of a table holds what.
 
-use std::fmt;
-
 use rustc_hash::FxHashSet;
 
 use super::columns::{Columns, Field, plain};
@@ -36,7 +34,7 @@ impl Layout {
             .find(|row| row.width() > 1)
             .ok_or("a table needs at least two columns, and this has one")?;
         let widest = rows.iter().map(Row::width).max().unwrap_or(0);
-        let width = if walls == Walls::Punctuation { usual_width(rows).0.max(2) } else { widest.max(3) };
+        let width = if walls == Walls::Quoted { usual_width(rows).0.max(2) } else { widest.max(3) };
         let columns = if *named != Columns::default() {
             numbered(first, named)?
         } else if first.cells.iter().any(|cell| is_usual_header(cell)) {
@@ -107,7 +105,7 @@ impl Layout {
         (!is_blank(label)).then(|| label.to_owned())
     }
 
-    /// Refuses a row whose cells have shifted, and counts the cells that are not read.
+    /// Refuses a row whose cells have shifted, and counts the cells that are not read or may be misread.
     pub fn check(&self, row: &Row, walls: Walls, report: &mut ReadReport) -> Result<(), String> {
         if row.width() > self.width && walls != Walls::Grid {
             let fix = if walls == Walls::Tabs {
@@ -124,9 +122,22 @@ impl Layout {
         for (column, cell) in row.cells.iter().enumerate() {
             if self.columns.iter().all(|&(_, used)| used != column) && !is_blank(cell) {
                 report.ignore_key(&self.name(column));
+            } else if walls == Walls::Tabs
+                && cell.starts_with('"')
+                && cell.ends_with('"')
+                && cell.contains("\"\"")
+            {
+                report.quoted_tsv_cells += 1;
             }
         }
         Ok(())
+    }
+
+    /// What the first `width` columns were taken for.
+    pub fn describe(&self, width: usize) -> String {
+        let columns = self.columns.iter().filter(|&&(_, column)| column < width);
+        let columns = columns.map(|&(field, column)| format!("{} = {}", field.name(), self.name(column)));
+        columns.collect::<Vec<_>>().join(", ")
     }
 
     fn name(&self, column: usize) -> String {
@@ -135,14 +146,6 @@ impl Layout {
             .filter(|name| !name.is_empty())
             .cloned()
             .unwrap_or_else(|| format!("column {}", column + 1))
-    }
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let columns =
-            self.columns.iter().map(|&(field, column)| format!("{} = {}", field.name(), self.name(column)));
-        formatter.write_str(&columns.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -184,7 +187,8 @@ fn numbered(first: &Row, named: &Columns) -> Result<Vec<(Field, usize)>, String>
 
 /// The columns of a table with no header, if its cells leave no doubt.
 fn guess(rows: &[Row], width: usize) -> Result<Vec<(Field, usize)>, String> {
-    let rows: Vec<_> = rows.iter().filter(|row| row.width() > 1).collect();
+    let mut seen = FxHashSet::default();
+    let rows: Vec<_> = rows.iter().filter(|row| row.width() > 1 && seen.insert(&row.cells)).collect();
     let distinct = |column| rows.iter().map(|row| row.cell(column)).collect::<FxHashSet<_>>().len();
     let is_short = |column| {
         rows.iter().all(|row| {

@@ -60,8 +60,9 @@ impl Row {
 /// What keeps cells apart, which tells what a row with too many of them means.
 #[derive(Clone, Copy, PartialEq)]
 enum Walls {
-    /// A comma or the like, which text may hold by mistake.
-    Punctuation,
+    /// A separator that text holds only inside quotes, unless by mistake.
+    Quoted,
+    /// Tabs, which text cannot hold.
     Tabs,
     /// Those of a spreadsheet, where a cell beside the table is a note.
     #[cfg_attr(not(feature = "xlsx"), expect(dead_code))]
@@ -92,7 +93,7 @@ fn read(
         .map_err(|cause| Error::line(path, first_line, cause))?;
     collector.report.title_rows += layout.title_rows;
 
-    let (mut log, mut rows_read) = (Log::default(), 0);
+    let (mut log, mut rows_read, mut width) = (Log::default(), 0, 0);
     for row in sample.into_iter().skip(layout.first_row()).map(Ok).chain(rows) {
         let row = row?;
         if row.width() == 0 {
@@ -103,7 +104,7 @@ fn read(
             layout
                 .check(&row, walls, &mut collector.report)
                 .map_err(|cause| Error::line(path, row.line, cause))?;
-            rows_read += 1;
+            (rows_read, width) = (rows_read + 1, width.max(row.cells.len()));
             match layout.column(Field::Text) {
                 Some(_) => log.add(&row, &layout),
                 None => collector.add(split, pair(path, &row, &layout)),
@@ -111,7 +112,7 @@ fn read(
         }
     }
     log.into_records().for_each(|record| collector.add(split, record));
-    *collector.report.layouts.entry(layout.to_string()).or_default() += rows_read;
+    *collector.report.layouts.entry(layout.describe(width)).or_default() += rows_read;
     Ok(())
 }
 
