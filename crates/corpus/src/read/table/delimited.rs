@@ -127,13 +127,15 @@ struct Parser {
     row: Option<Row>,
     /// That row as it was written.
     written: String,
+    /// Where in `written` the cell being parsed starts.
+    cell_start: usize,
     cell: Vec<u8>,
 }
 
 impl Parser {
     fn new(Dialect { separator, has_quotes }: Dialect) -> Self {
         let reader = ReaderBuilder::new().delimiter(separator).quoting(has_quotes).build();
-        Self { reader, row: None, written: String::new(), cell: Vec::new() }
+        Self { reader, row: None, written: String::new(), cell_start: 0, cell: Vec::new() }
     }
 
     /// Gives the row that `line` ends, if any. An error comes with the line that its row starts on.
@@ -145,6 +147,7 @@ impl Parser {
             }
             None => {
                 self.written.clear();
+                self.cell_start = 0;
                 Row { line: number, cells: Vec::new() }
             }
         };
@@ -163,7 +166,7 @@ impl Parser {
             start += read;
             self.cell.extend(&buffer[..wrote]);
             if let ReadFieldResult::Field { record_end } = result {
-                row.cells.push(self.take_cell().ok_or_else(|| (row.line, UNCLOSED.to_owned()))?);
+                row.cells.push(self.take_cell(start).ok_or_else(|| (row.line, UNCLOSED.to_owned()))?);
                 if row.cells.len() > MAX_COLUMNS {
                     return Err((
                         row.line,
@@ -179,11 +182,12 @@ impl Parser {
         Ok(None)
     }
 
-    /// The cell just parsed, unless it spans lines without having been quoted properly.
-    fn take_cell(&mut self) -> Option<String> {
+    /// The cell that ends at `end`, unless it spans lines without having been quoted properly.
+    fn take_cell(&mut self, end: usize) -> Option<String> {
         let cell = String::from_utf8_lossy(&self.cell).into_owned();
         self.cell.clear();
-        let is_quoted = || self.written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+        let written = self.written.get(std::mem::replace(&mut self.cell_start, end)..end)?;
+        let is_quoted = || written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
         (!cell.contains('\n') || is_quoted()).then_some(cell)
     }
 }

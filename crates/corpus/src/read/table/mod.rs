@@ -65,7 +65,6 @@ enum Walls {
     /// Tabs, which text cannot hold.
     Tabs,
     /// Those of a spreadsheet, where a cell beside the table is a note.
-    #[cfg_attr(not(feature = "xlsx"), expect(dead_code))]
     Grid,
 }
 
