@@ -2,6 +2,7 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use wadai_corpus::WordId;
 use wadai_pmi_lexicon::{Error, Lexicon};
@@ -95,6 +96,14 @@ fn every_truncation_is_an_error() {
     assert!((0..bytes.len()).all(|length| Lexicon::from_bytes(&bytes[..length]).is_err()));
 }
 
+#[test]
+fn an_absurd_header_is_an_error() {
+    let nested = format!(r#"{{"words":{{"other":{}"#, "[".repeat(10_000));
+    for length in [nested.len() as u64, 1 << 30, u64::MAX] {
+        assert!(Lexicon::from_bytes(&[&length.to_le_bytes(), nested.as_bytes()].concat()).is_err());
+    }
+}
+
 const SIZE: u32 = 70;
 /// Past the vocabulary, so that texts hold unknown words as well as special tokens.
 const IDS: u32 = SIZE + 4;
@@ -145,5 +154,24 @@ proptest! {
     fn storage_loses_nothing(pairs in pairs()) {
         let lexicon = Lexicon::count(SIZE as usize, pairs, 1);
         prop_assert_eq!(Lexicon::from_bytes(&lexicon.to_bytes())?, lexicon);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn damaged_bytes_are_refused_or_safe_to_use(
+        edits in vec((any::<Index>(), prop_oneof![0..12_u8, b'0'..=b'9', any::<u8>()]), 1..4),
+    ) {
+        let mut bytes = weather().to_bytes();
+        for (place, byte) in edits {
+            *place.get_mut(&mut bytes) = byte;
+        }
+        if let Ok(lexicon) = Lexicon::from_bytes(&bytes) {
+            let words: Vec<WordId> = (0..12).map(WordId).collect();
+            prop_assert!(lexicon.predict(&words, 12).iter().all(|word| word.index() < lexicon.vocabulary_size()));
+            prop_assert!(!lexicon.coherence(&words, &words).is_nan());
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! What a dialogue is about, and where it might go next.
 //!
-//! 1. [`WordVectors`] are computed from a corpus or read from a GloVe text file.
+//! 1. [`WordVectors`] are computed from a corpus or read from a GloVe, word2vec or fastText file.
 //! 2. [`Neighbours`] lists each word's nearest words, once for the whole vocabulary.
 //! 3. [`Topics`] takes an example's content words. It gives their topic words, the drift words that
 //!    those bring, and the [`DriftLabel`] of a reply.
+//!
+//! For one word's nearest words with their cosines, there are [`WordVectors::nearest`] and [`nearest_in_file`].
 //!
 //! Special tokens and ids past the end of the vocabulary may appear anywhere, and have no vector. No
 //! result depends on the number of threads.
@@ -34,11 +36,12 @@ mod error;
 mod neighbours;
 mod product;
 mod settings;
+mod table;
 mod topics;
 mod vectors;
 
-pub use error::{Error, RowProblem, TableError};
+pub use error::{Error, RowProblem, TableError, TableProblem};
 pub use neighbours::Neighbours;
 pub use settings::Settings;
 pub use topics::{DriftLabel, Side, Topics, topic_words};
-pub use vectors::WordVectors;
+pub use vectors::{BrokenWords, FileReport, Nearest, WordVectors, nearest_in_file};

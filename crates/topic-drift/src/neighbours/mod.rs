@@ -6,7 +6,7 @@ mod storage;
 use ndarray::Array2;
 use wadai_corpus::WordId;
 
-use crate::WordVectors;
+use crate::vectors::{WordVectors, length};
 
 /// The nearest words by cosine, for every word of a vocabulary.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,13 +49,13 @@ impl Neighbours {
     }
 }
 
-/// The vectors of `words` at length 1. Lengths are taken in `f64`, where no square overflows or vanishes.
+/// The vectors of `words` at length 1.
 fn unit_vectors(vectors: &WordVectors, words: &[WordId]) -> Array2<f32> {
     let matrix = vectors.matrix();
     let mut units = Array2::zeros((words.len(), vectors.dimension()));
     for (mut unit, word) in units.outer_iter_mut().zip(words) {
         let vector = matrix.row(word.index());
-        let length = vector.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+        let length = length(vector);
         unit.zip_mut_with(&vector, |unit, &value| *unit = (f64::from(value) / length) as f32);
     }
     units

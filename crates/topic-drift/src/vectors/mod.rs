@@ -1,16 +1,21 @@
 //! A vector for each word of a vocabulary.
 
-mod collector;
+mod file;
+mod nearest;
 mod ppmi;
+mod read;
+mod storage;
 mod svd;
-mod text_file;
-mod text_row;
 
 use std::borrow::Borrow;
 
 use ndarray::{Array2, ArrayView2};
 use wadai_corpus::WordId;
 
+pub use self::file::{BrokenWords, FileReport};
+pub(crate) use self::file::{MAX_ROWS, MAX_SKIPPED};
+pub(crate) use self::nearest::length;
+pub use self::nearest::{Nearest, nearest_in_file};
 use crate::{Error, Settings};
 
 /// A row for each id of a vocabulary. A row of zeros is a word with no vector, as every special token is.
@@ -22,6 +27,9 @@ pub struct WordVectors {
 impl WordVectors {
     /// Takes vectors from elsewhere, `[vocabulary, dimension]`, clearing the special tokens' rows.
     pub fn from_matrix(mut matrix: Array2<f32>) -> Result<Self, Error> {
+        if !(1..=Settings::MAX_DIMENSION).contains(&matrix.ncols()) {
+            return Err(Error::Dimension(matrix.ncols()));
+        }
         if !matrix.is_standard_layout() {
             matrix = matrix.as_standard_layout().into_owned();
         }

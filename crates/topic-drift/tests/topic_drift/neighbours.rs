@@ -1,22 +1,8 @@
 use ndarray::{Array2, array, s};
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg64Mcg;
 use wadai_corpus::WordId;
-use wadai_topic_drift::{Error, Neighbours, TableError, WordVectors};
+use wadai_topic_drift::{Error, Neighbours, WordVectors};
 
-use crate::on_threads;
-
-/// Random vectors of uneven length. Words whose id is a multiple of 7 have none.
-fn random_vectors(size: usize, dimension: usize) -> WordVectors {
-    let mut rng = Pcg64Mcg::seed_from_u64(size as u64);
-    let value = |(word, _)| (word % 7) as f32 * rng.random_range(-1.0..1.0);
-    WordVectors::from_matrix(Array2::from_shape_fn((size, dimension), value)).unwrap()
-}
-
-fn cosine(vectors: &WordVectors, a: WordId, b: WordId) -> f32 {
-    let [a, b] = [a, b].map(|word| ndarray::aview1(vectors.get(word).unwrap()));
-    a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt()
-}
+use crate::{cosine, on_threads, random_vectors};
 
 #[test]
 fn matches_a_full_sort_within_and_across_tiles() {
@@ -67,24 +53,4 @@ fn any_finite_scale_is_accepted() {
 
     matrix[(6, 0)] = f32::NAN;
     assert!(matches!(WordVectors::from_matrix(matrix), Err(Error::NotFinite(6))));
-}
-
-#[test]
-fn damage_is_named() {
-    let bytes = Neighbours::new(&random_vectors(9, 3), 1).to_bytes();
-    let tampered = |old: &[u8], new: &[u8]| {
-        let mut bytes = bytes.clone();
-        let place = bytes.windows(old.len()).position(|window| window == old).unwrap();
-        bytes[place..][..new.len()].copy_from_slice(new);
-        Neighbours::from_bytes(&bytes)
-    };
-    assert!(matches!(tampered(b":\"1\"", b":\"2\""), Err(TableError::Version { .. })));
-    assert!(matches!(tampered(b"wadai", b"other"), Err(TableError::NotATable)));
-    assert!(matches!(tampered(b"U32", b"F32"), Err(TableError::Damaged(_))));
-    // For the last word: a special token, a word with no vector, itself, and an id out of range.
-    for id in [3_u32, 7, 8, 9] {
-        let bytes = [&bytes[..bytes.len() - 4], &id.to_le_bytes()].concat();
-        assert!(matches!(Neighbours::from_bytes(&bytes), Err(TableError::Damaged(_))));
-    }
-    assert!((0..bytes.len()).all(|length| Neighbours::from_bytes(&bytes[..length]).is_err()));
 }

@@ -1,25 +1,11 @@
 use ndarray::{Array2, array, s};
-use tempfile::NamedTempFile;
 use wadai_corpus::Vocabulary;
-use wadai_topic_drift::{Error, RowProblem, WordVectors};
+use wadai_topic_drift::{BrokenWords, Error, FileReport, RowProblem, WordVectors};
 
-fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    file
-}
+use crate::{file, gzip, problem, rows};
 
-/// The rows of `words`, in order.
 fn read(bytes: impl AsRef<[u8]>, words: &[&str]) -> Result<Array2<f32>, Error> {
-    let vocabulary = Vocabulary::from_words(words.iter().copied()).unwrap();
-    Ok(WordVectors::read_glove(file(bytes), &vocabulary)?.matrix().slice(s![5.., ..]).to_owned())
-}
-
-fn problem(bytes: impl AsRef<[u8]>) -> (usize, RowProblem) {
-    match read(bytes, &["cat", "dog"]) {
-        Err(Error::Row { line, problem, .. }) => (line, problem),
-        other => panic!("{other:?}"),
-    }
+    rows(file(".txt", bytes), words)
 }
 
 #[test]
@@ -37,9 +23,16 @@ fn a_broken_word_is_named_by_line_and_can_be_skipped() {
     assert_eq!(problem(bytes), (2, RowProblem::Encoding));
 
     let vocabulary = Vocabulary::from_words(["cat", "dog"]).unwrap();
-    let (vectors, skipped_lines) = WordVectors::read_glove_lossy(file(bytes), &vocabulary).unwrap();
+    let (vectors, report) = WordVectors::read(file("", bytes), &vocabulary, BrokenWords::Skip).unwrap();
     assert_eq!(vectors.matrix().slice(s![5.., ..]), array![[1., 0.], [0., 1.]]);
-    assert_eq!(skipped_lines, [2]);
+    assert_eq!(report, FileReport { rows: 3, skipped_lines: vec![2] });
+}
+
+#[test]
+fn a_file_in_another_encoding_is_not_skipped_wholesale() {
+    let shift_jis = file("", [&b"cat 1 0\n"[..], &b"\x94\x4c 0 1\n".repeat(10_001)].concat());
+    let result = WordVectors::read(shift_jis, &Vocabulary::from_words(["cat"]).unwrap(), BrokenWords::Skip);
+    assert!(matches!(result, Err(Error::Row { line: 10_002, problem: RowProblem::TooManySkipped, .. })));
 }
 
 #[test]
@@ -71,6 +64,9 @@ fn long_rows_are_read_whole() {
 fn an_exact_match_wins_and_then_the_first() {
     let text = "Cat 1\ncat 2\nCAT 3\ncat 4\nÉTÉ 5\nÉté 6\n";
     assert_eq!(read(text, &["cat", "été"]).unwrap(), array![[2.], [5.]]);
+
+    let text = "ＤＶＤ 1\nﾈｺ 2\nネコ 3\nカ\u{3099}ス 4\n";
+    assert_eq!(read(text, &["dvd", "ネコ", "ガス"]).unwrap(), array![[1.], [3.], [4.]]);
 }
 
 #[test]
@@ -82,16 +78,28 @@ fn a_malformed_row_is_named_by_line() {
     assert_eq!(problem("cat 1 NaN"), (1, RowProblem::Number("NaN".into())));
     assert_eq!(problem("cat 1 0\rdog 0 1\r"), (1, RowProblem::LineEnds));
     assert_eq!(problem("cat 0,5 0,1"), (1, RowProblem::NoNumbers));
-    assert_eq!(problem("2 99999999999"), (1, RowProblem::Dimension(99_999_999_999)));
-    assert_eq!(problem(vec![b'x'; 2 << 20]), (1, RowProblem::TooLong));
+}
+
+#[test]
+fn an_absurd_header_or_line_is_refused_at_once() {
+    for huge in ["99999999999", "99999999999999999999999999"] {
+        assert_eq!(problem(format!("2 {huge}\ncat 1 0")), (1, RowProblem::Dimension));
+        assert_eq!(problem(format!("{huge} 2\ncat 1 0")), (1, RowProblem::TooManyRows));
+    }
+    assert_eq!(problem("2 0\ncat\ndog"), (1, RowProblem::Dimension));
+
+    let gigabyte = gzip(vec![b'x'; 1 << 20]).repeat(1 << 10);
+    assert_eq!(problem(&gigabyte), (1, RowProblem::TooLong));
+    assert_eq!(problem([gzip(b"2 1\ncat \0\0\0\0"), gigabyte].concat()), (3, RowProblem::TooLong));
 }
 
 #[test]
 fn a_file_that_is_cut_short_useless_or_missing_is_an_error() {
     assert!(matches!(read("3 2\ncat 1 0", &["cat"]), Err(Error::RowCount { promised: 3, found: 1, .. })));
     assert!(matches!(read("emu 1 0\n<unk> 0 1", &["cat"]), Err(Error::NoSharedWord { rows: 2, .. })));
-    assert!(matches!(read("", &["cat"]), Err(Error::NoSharedWord { rows: 0, .. })));
+    assert!(matches!(read("", &["cat"]), Err(Error::Empty { .. })));
 
-    let error = WordVectors::read_glove("missing.txt", &Vocabulary::from_words(["cat"]).unwrap());
+    let error =
+        WordVectors::read("missing.txt", &Vocabulary::from_words(["cat"]).unwrap(), BrokenWords::Refuse);
     assert!(error.unwrap_err().to_string().starts_with("missing.txt: "));
 }

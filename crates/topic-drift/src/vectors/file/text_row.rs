@@ -5,9 +5,14 @@ use crate::RowProblem;
 /// The (rows, dimension) of a line that is two whole numbers.
 pub(super) fn header(line: &[u8]) -> Option<(usize, usize)> {
     match fields(line).collect::<Vec<_>>()[..] {
-        [rows, dimension] => Some((parse(rows)?, parse(dimension)?)),
+        [rows, dimension] => Some((whole_number(rows)?, whole_number(dimension)?)),
         _ => None,
     }
+}
+
+/// Saturates, so that an absurd header is refused as a header and not taken for a row.
+fn whole_number(field: &[u8]) -> Option<usize> {
+    field.iter().all(u8::is_ascii_digit).then(|| parse(field).unwrap_or(usize::MAX))
 }
 
 /// How many numbers end the line. The first field is the word even if it is a number.
@@ -16,20 +21,20 @@ pub(super) fn count_numbers(line: &[u8]) -> usize {
     numbers.min(count_fields(line).saturating_sub(1))
 }
 
-/// Splits a trimmed line into its word, which may hold spaces, and its last `dimension` fields.
-pub(super) fn split(line: &[u8], dimension: usize) -> Result<(&[u8], &[u8]), RowProblem> {
+/// The word of a trimmed line, which may hold spaces: all but its last `dimension` fields.
+pub(super) fn word(line: &[u8], dimension: usize) -> Result<&[u8], RowProblem> {
     let field_count = count_fields(line);
     if field_count <= dimension {
         return Err(RowProblem::Length { expected: dimension, found: field_count.saturating_sub(1) });
     }
     let word_fields = field_count - dimension;
     let mut field_starts = line.windows(2).enumerate().filter(|(_, pair)| starts_field(pair[0], pair[1]));
-    let (word, numbers) = line.split_at(field_starts.nth(word_fields - 1).map_or(0, |(gap, _)| gap));
+    let word = &line[..field_starts.nth(word_fields - 1).map_or(0, |(gap, _)| gap)];
     // Otherwise a row with a number too many would pass for a word with a space.
     if word_fields > 1 && count_numbers(word) > 0 {
         return Err(RowProblem::Length { expected: dimension, found: count_numbers(line) });
     }
-    Ok((word.trim_ascii_end(), numbers))
+    Ok(&word[..word.iter().rposition(|&byte| !is_separator(byte)).map_or(0, |last| last + 1)])
 }
 
 pub(super) fn values(numbers: &[u8]) -> impl Iterator<Item = Result<f32, RowProblem>> {
