@@ -1,11 +1,11 @@
 //! Scores content words (NOUN, PROPN, ADJ and VERB as one class) against a treebank in CoNLL-U.
 //!
-//! `cargo run --release -p wadai-corpus --example content_words -- FILE.conllu`
+//! `cargo run --release -p wadai-corpus --example content_words -- FILE.conllu [DICTIONARY]`
 
 use std::error::Error;
 use std::fmt;
 
-use wadai_corpus::Tokenizer;
+use wadai_corpus::{Dialogue, Settings, Tokenizer};
 
 const CONTENT_TAGS: [&str; 4] = ["NOUN", "PROPN", "ADJ", "VERB"];
 
@@ -24,17 +24,28 @@ struct Score {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let path = std::env::args().nth(1).ok_or("usage: content_words FILE.conllu")?;
+    let path = std::env::args().nth(1).ok_or("usage: content_words FILE.conllu [DICTIONARY]")?;
     let treebank = std::fs::read_to_string(&path).map_err(|error| format!("{path}: {error}"))?;
-    let (mut tagging, mut end_to_end) = (Score::default(), Score::default());
-    for sentence in sentences(&treebank) {
-        tagging.add_tagging(&sentence);
-        end_to_end.add_end_to_end(&sentence);
+    let sentences = sentences(&treebank);
+    let settings = Settings { dictionary: std::env::args_os().nth(2).map(Into::into), ..Settings::default() };
+    let tokenizer =
+        Tokenizer::new(&[Dialogue::new(sentences.iter().map(|sentence| sentence.text))], &settings)?;
+    let [mut tagging, mut by_word, mut by_character] = <[Score; 3]>::default();
+    for sentence in &sentences {
+        tagging.add_in_place(&tokenizer.content_words(&sentence.words), &sentence.is_content);
+        let (words, is_content): (Vec<_>, Vec<_>) = tokenizer.tag(sentence.text).into_iter().unzip();
+        let (found, wanted) = (chosen(&words, &is_content), chosen(&sentence.words, &sentence.is_content));
+        by_word.add_by_spelling(found, wanted);
+        by_character
+            .add_in_place(&spread(&words, &is_content), &spread(&sentence.words, &sentence.is_content));
     }
     if tagging.wanted == 0 {
         return Err(format!("{path}: no tagged content words: is it CoNLL-U?").into());
     }
-    println!("the treebank's words: {tagging}\nraw text:             {end_to_end}");
+    println!("{tokenizer}");
+    println!("the treebank's words:   {tagging} words");
+    println!("raw text, by word:      {by_word} words");
+    println!("raw text, by character: {by_character} characters");
     Ok(())
 }
 
@@ -47,7 +58,7 @@ fn sentences(treebank: &str) -> Vec<Sentence<'_>> {
             && id.parse::<u32>().is_ok() // Ranges such as 1-2 and empty nodes such as 8.1 are not words.
             && let Some(sentence) = sentences.last_mut()
         {
-            sentence.words.push(Tokenizer::English.tokenize(form).concat());
+            sentence.words.push(Tokenizer::english().tokenize(form).concat());
             sentence.is_content.push(CONTENT_TAGS.contains(&tag));
         }
     }
@@ -55,10 +66,10 @@ fn sentences(treebank: &str) -> Vec<Sentence<'_>> {
 }
 
 impl Score {
-    /// Given the treebank's own words, each is right or wrong in its place.
-    fn add_tagging(&mut self, sentence: &Sentence) {
-        let found = Tokenizer::English.content_words(&sentence.words);
-        for (found, &wanted) in found.into_iter().zip(&sentence.is_content) {
+    /// Each word or character is right or wrong in its place.
+    fn add_in_place(&mut self, found: &[bool], wanted: &[bool]) {
+        for place in 0..found.len().max(wanted.len()) {
+            let [found, wanted] = [found, wanted].map(|flags| flags.get(place) == Some(&true));
             self.found += usize::from(found);
             self.wanted += usize::from(wanted);
             self.right += usize::from(found && wanted);
@@ -66,11 +77,9 @@ impl Score {
     }
 
     /// From raw text, a word is right if the sentence has an unclaimed content word spelt the same.
-    fn add_end_to_end(&mut self, sentence: &Sentence) {
-        let words = Tokenizer::English.tokenize(sentence.text);
-        let mut wanted = chosen(&sentence.words, &sentence.is_content);
+    fn add_by_spelling(&mut self, found: Vec<&String>, mut wanted: Vec<&String>) {
         self.wanted += wanted.len();
-        for word in chosen(&words, &Tokenizer::English.content_words(&words)) {
+        for word in found {
             self.found += 1;
             if let Some(place) = wanted.iter().position(|other| *other == word) {
                 wanted.swap_remove(place);
@@ -84,13 +93,19 @@ fn chosen<'a>(words: &'a [String], is_content: &[bool]) -> Vec<&'a String> {
     words.iter().zip(is_content).filter_map(|(word, &is_content)| is_content.then_some(word)).collect()
 }
 
+/// For each character, whether it is in a content word.
+fn spread(words: &[String], is_content: &[bool]) -> Vec<bool> {
+    words
+        .iter()
+        .zip(is_content)
+        .flat_map(|(word, &is_content)| word.chars().map(move |_| is_content))
+        .collect()
+}
+
 impl fmt::Display for Score {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [found, wanted, right] = [self.found, self.wanted, self.right].map(|count| count as f64);
         let (precision, recall, f1) = (right / found, right / wanted, 2.0 * right / (found + wanted));
-        write!(
-            formatter,
-            "precision {precision:.3}, recall {recall:.3}, F1 {f1:.3} on {wanted} content words"
-        )
+        write!(formatter, "precision {precision:.3}, recall {recall:.3}, F1 {f1:.3} on {wanted}")
     }
 }

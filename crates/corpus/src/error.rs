@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::VocabularyError;
+use crate::{TokenizerError, VocabularyError};
 
 /// The result of reading or encoding a corpus.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -50,6 +50,12 @@ pub enum Error {
     /// A name is none of those that an option takes.
     #[error("there is no {what} named {name:?}: choose from {choices}")]
     UnknownChoice { what: &'static str, name: String, choices: String },
+    /// A tokenizer could not be built or restored.
+    #[error(transparent)]
+    Tokenizer(#[from] TokenizerError),
+    /// JSON is not that of an encoder.
+    #[error("not a valid encoder: {0}")]
+    StoredEncoder(String),
     /// A list of words is not a vocabulary.
     #[error(transparent)]
     Vocabulary(#[from] VocabularyError),

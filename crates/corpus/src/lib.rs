@@ -55,6 +55,6 @@ pub use error::{Error, Result};
 pub use read::{Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, read_prompts};
 pub use settings::Settings;
 pub use split::{Split, SplitBy, SplitMethod, SplitReport};
-pub use text::Tokenizer;
+pub use text::{Language, Tokenizer, TokenizerError};
 pub use vocabulary::{Vocabulary, VocabularyError};
 pub use word_id::WordId;

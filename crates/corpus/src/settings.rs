@@ -1,15 +1,22 @@
 //! How much of a dialogue an example keeps, and how large the vocabulary is.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Tokenizer, WordId};
+use crate::{Error, Language, Result, WordId};
 
-/// The sizes of examples and of the vocabulary. The defaults are the Topic Drifter paper's.
+/// The language, and the sizes of examples and of the vocabulary. The default sizes are
+/// the Topic Drifter paper's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// How text becomes words.
-    pub tokenizer: Tokenizer,
+    /// Whose rules turn text into words.
+    pub language: Language,
+    /// Whether the text is already tokenised, so that only white space separates its words.
+    pub tokenized: bool,
+    /// A folder of MeCab source files, such as IPADIC's, for Japanese words and parts of speech.
+    pub dictionary: Option<PathBuf>,
     /// How many of the latest turns make a context.
     pub context_turns: usize,
     /// How many tokens a turn keeps, from its start.
@@ -28,7 +35,9 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            tokenizer: Tokenizer::default(),
+            language: Language::Auto,
+            tokenized: false,
+            dictionary: None,
             context_turns: 6,
             turn_tokens: 32,
             facts: 4,

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::WordId;
 
 /// How the special tokens print, in the order of their ids.
-const SPECIAL_TOKENS: [&str; WordId::SPECIAL_COUNT] = ["<pad>", "<unk>", "<sos>", "<eos>", "<sep>"];
+pub(crate) const SPECIAL_TOKENS: [&str; WordId::SPECIAL_COUNT] =
+    ["<pad>", "<unk>", "<sos>", "<eos>", "<sep>"];
 
 /// The special tokens, then words from the most frequent to the least.
 ///

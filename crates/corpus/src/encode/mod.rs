@@ -6,6 +6,7 @@ mod idf;
 mod library;
 mod passage;
 mod report;
+mod stored;
 mod tally;
 
 use std::hash::Hash;
@@ -25,11 +26,13 @@ use crate::{Dialogue, Result, Settings, Tokenizer, Vocabulary, WordId};
 
 /// Turns dialogues into examples, the same way in training and in use.
 ///
-/// It serialises with no word that is outside its vocabulary.
+/// It serialises with no word that is outside its vocabulary, and without its dictionary: see
+/// [`Encoder::from_json`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Stored")]
+#[serde(try_from = "stored::Stored")]
 pub struct Encoder {
     settings: Settings,
+    tokenizer: Tokenizer,
     vocabulary: Vocabulary,
     idf: Idf,
     report: VocabularyReport,
@@ -38,11 +41,12 @@ pub struct Encoder {
 impl Encoder {
     /// Learns the vocabulary and IDF from the training dialogues and their facts.
     ///
-    /// Fails on an impossible setting, or if no word is common enough for the vocabulary.
+    /// Fails on an impossible setting or dictionary, or if no word is common enough for the vocabulary.
     pub fn fit(train: &[Dialogue], settings: &Settings) -> Result<Self> {
         settings.validate()?;
-        let (vocabulary, idf, report) = tally::count(train, &settings.tokenizer).choose(settings)?;
-        Ok(Self { settings: settings.clone(), vocabulary, idf, report })
+        let tokenizer = Tokenizer::new(train, settings)?;
+        let (vocabulary, idf, report) = tally::count(train, &tokenizer).choose(settings)?;
+        Ok(Self { settings: settings.clone(), tokenizer, vocabulary, idf, report })
     }
 
     /// The settings that it was fitted with.
@@ -57,7 +61,7 @@ impl Encoder {
 
     /// How it splits and joins text.
     pub fn tokenizer(&self) -> &Tokenizer {
-        &self.settings.tokenizer
+        &self.tokenizer
     }
 
     /// Which training words were left out of the vocabulary, and why.
@@ -142,25 +146,4 @@ impl Encoder {
 fn distinct<T: Copy + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = FxHashSet::default();
     items.into_iter().filter(|&item| seen.insert(item)).collect()
-}
-
-/// An encoder as a file has it, not yet known to be consistent.
-#[derive(Deserialize)]
-struct Stored {
-    settings: Settings,
-    vocabulary: Vocabulary,
-    idf: Idf,
-    report: VocabularyReport,
-}
-
-impl TryFrom<Stored> for Encoder {
-    type Error = String;
-
-    fn try_from(Stored { settings, vocabulary, idf, report }: Stored) -> Result<Self, String> {
-        settings.validate().map_err(|error| error.to_string())?;
-        if !idf.fits(&vocabulary) {
-            return Err("the IDF counts do not match the vocabulary".to_owned());
-        }
-        Ok(Self { settings, vocabulary, idf, report })
-    }
 }

@@ -20,12 +20,12 @@ pub(super) struct Passage(pub Box<[Token]>);
 
 impl Passage {
     pub fn new(text: &str, encoder: &Encoder, mut unknown_id: impl FnMut(&str) -> WordId) -> Self {
-        encoder.tokenizer().with_words(text, |words| {
+        encoder.tokenizer().with_tagged_words(text, |words, flags| {
             let token = |(word, is_content): (&&str, bool)| Token {
                 id: encoder.vocabulary.id(word).unwrap_or_else(|| unknown_id(word)),
                 is_content,
             };
-            Self(words.iter().zip(encoder.tokenizer().content_words(words)).map(token).collect())
+            Self(words.iter().zip(flags).map(token).collect())
         })
     }
 

@@ -21,6 +21,9 @@ fn plain(character: char) -> Option<char> {
         '‘' | '’' | 'ʼ' | '´' => Some('\''),
         '“' | '”' | '„' => Some('"'),
         '\u{2010}' | '\u{2011}' => Some('-'),
+        // Likewise the spacing voicing marks, so that "か゛" is "が".
+        '゛' => Some('\u{3099}'),
+        '゜' => Some('\u{309a}'),
         // The soft hyphen, zero-width space, direction marks, word joiner and byte order mark.
         '\u{ad}'
         | '\u{200b}'

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use wadai_corpus::Tokenizer::English;
+use wadai_corpus::Tokenizer;
 
 use crate::seeded;
 
@@ -17,7 +17,7 @@ fn words_are_split_as_documented() {
         ("<unk> <sep>", "< unk > < sep >"),
     ];
     for (text, words) in cases {
-        assert_eq!(English.tokenize(text).join(" "), words);
+        assert_eq!(Tokenizer::english().tokenize(text).join(" "), words);
     }
 }
 
@@ -30,27 +30,27 @@ fn ordinary_text_comes_back_as_it_was() {
         "they call it 'the orca', i think",
         "the kids' toys are mr. smith's",
     ] {
-        assert_eq!(English.detokenize(English.tokenize(text)), text);
+        assert_eq!(Tokenizer::english().detokenize(Tokenizer::english().tokenize(text)), text);
     }
 }
 
 #[test]
 fn folding_puts_no_space_inside_a_word() {
-    let words = English.tokenize("あ゛あ");
+    let words = Tokenizer::english().tokenize("あ゛あ");
     assert!(words.iter().all(|word| !word.is_empty() && !word.contains(' ')));
-    assert_eq!(English.tokenize(&English.detokenize(&words)), words);
+    assert_eq!(Tokenizer::english().tokenize(&Tokenizer::english().detokenize(&words)), words);
 }
 
 #[test]
 fn a_full_width_space_is_a_space() {
-    assert_eq!(English.tokenize("\u{3000}猫が好き"), English.tokenize("猫が好き"));
+    assert_eq!(Tokenizer::english().tokenize("\u{3000}猫が好き"), Tokenizer::english().tokenize("猫が好き"));
 }
 
 #[test]
 fn huge_lines_give_their_tokens() {
     for (unit, tokens) in [("あ\t", 1), ("a+", 2), ("have very ", 2), ("'\"", 2), ("a@", 2)] {
-        let words = English.tokenize(&unit.repeat(100_000));
-        assert_eq!(English.content_words(&words).len(), tokens * 100_000);
+        let words = Tokenizer::english().tokenize(&unit.repeat(100_000));
+        assert_eq!(Tokenizer::english().content_words(&words).len(), tokens * 100_000);
     }
 }
 
@@ -66,7 +66,7 @@ fn sentences_end_where_a_reader_would_end_them() {
     ];
     for sentences in cases {
         let expected: Vec<_> = sentences.iter().map(|sentence| sentence.trim()).collect();
-        assert_eq!(English.sentences(&sentences.join(" ")), expected);
+        assert_eq!(Tokenizer::english().sentences(&sentences.join(" ")), expected);
     }
 }
 
@@ -82,8 +82,8 @@ fn content_words_are_nouns_names_adjectives_and_main_verbs() {
         ("im sure thats Nolan's", "sure nolan"),
     ];
     for (text, expected) in cases {
-        let words = English.tokenize(text);
-        let flags = English.content_words(&words);
+        let words = Tokenizer::english().tokenize(text);
+        let flags = Tokenizer::english().content_words(&words);
         let content: Vec<_> =
             words.into_iter().zip(flags).filter_map(|(word, flag)| flag.then_some(word)).collect();
         assert_eq!(content.join(" "), expected);
@@ -99,7 +99,7 @@ proptest! {
 
     #[test]
     fn tokens_are_never_blank_or_special(text in "(<unk>|<sep>|www\\.|http://|'s|[a-c1@.,'\"<>: \n-]|\\PC){0,20}") {
-        for word in English.tokenize(&text) {
+        for word in Tokenizer::english().tokenize(&text) {
             prop_assert!(!word.is_empty() && !word.contains(char::is_whitespace));
             prop_assert!(!word.contains("<unk>") && !word.contains("<sep>"));
         }
@@ -107,7 +107,7 @@ proptest! {
 
     #[test]
     fn splitting_and_joining_lose_nothing_but_space(text in "(www\\.|'s|[a-cé猫1@.,!'\"(): \n-]){0,30}") {
-        prop_assert_eq!(without_space(&English.detokenize(English.tokenize(&text))), without_space(&text));
-        prop_assert_eq!(without_space(&English.sentences(&text).concat()), without_space(&text));
+        prop_assert_eq!(without_space(&Tokenizer::english().detokenize(Tokenizer::english().tokenize(&text))), without_space(&text));
+        prop_assert_eq!(without_space(&Tokenizer::english().sentences(&text).concat()), without_space(&text));
     }
 }

@@ -1,0 +1,66 @@
+//! The languages, and telling them apart.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::TokenizerError;
+use super::japanese::is_japanese;
+use crate::Dialogue;
+
+/// Whose rules split and join text. It parses from its name in any letter case, or from `en` or `ja`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", try_from = "String")]
+pub enum Language {
+    /// Japanese if at least a quarter of the training turns hold kana or kanji, and otherwise English.
+    #[default]
+    Auto,
+    /// English.
+    English,
+    /// Japanese, which may have Latin words in it.
+    Japanese,
+}
+
+impl Language {
+    /// A minority is enough, as the Japanese rules can split English but not the other way round.
+    pub(super) fn resolve(self, train: &[Dialogue]) -> Self {
+        if self != Self::Auto {
+            return self;
+        }
+        let turns = || train.iter().flat_map(|dialogue| &dialogue.turns);
+        let japanese = turns().filter(|turn| !turn.is_ascii() && turn.contains(is_japanese)).count();
+        if japanese > 0 && 4 * japanese >= turns().count() { Self::Japanese } else { Self::English }
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Auto => "auto",
+            Self::English => "english",
+            Self::Japanese => "japanese",
+        })
+    }
+}
+
+impl FromStr for Language {
+    type Err = TokenizerError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "english" | "en" => Ok(Self::English),
+            "japanese" | "ja" => Ok(Self::Japanese),
+            _ => Err(TokenizerError::UnknownLanguage(name.to_owned())),
+        }
+    }
+}
+
+impl TryFrom<String> for Language {
+    type Error = TokenizerError;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
+}
