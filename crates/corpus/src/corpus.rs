@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
 use crate::{Dialogue, Document, Error, Format, ReadOptions, ReadReport, Result, Split, read, split};
 
 /// Dialogues that each have a reply to learn, in splits that share none.
@@ -57,6 +59,20 @@ impl Corpus {
     /// How many replies there are to learn, in all splits.
     pub fn pairs(&self) -> usize {
         self.dialogues.iter().map(|dialogue| dialogue.replies().count()).sum()
+    }
+
+    /// A hash of all that training reads from one split, in order: its turns as written, which of them are
+    /// replies, and their facts. It is the same on every machine.
+    pub fn checksum(&self, split: Split) -> u128 {
+        let mut hasher = Xxh3::new();
+        for dialogue in self.split(split) {
+            let turns = dialogue.turns.iter().map(|turn| xxh3_128(turn.as_bytes()));
+            let replies =
+                dialogue.replies().flat_map(|turn| [turn as u128, dialogue.facts_for(turn).fingerprint()]);
+            let parts = turns.chain(replies).chain([dialogue.background.fingerprint()]);
+            parts.for_each(|part| hasher.update(&part.to_le_bytes()));
+        }
+        hasher.digest128()
     }
 
     /// Where it was read from: an absolute path, unless that was a pipe.

@@ -26,6 +26,12 @@ impl WordId {
         self.0 as usize
     }
 
+    /// Whether this is a word of a vocabulary with `vocabulary_size` ids: neither a special token nor an
+    /// example's own unknown word.
+    pub const fn is_vocabulary_word(self, vocabulary_size: usize) -> bool {
+        !self.is_special() && self.index() < vocabulary_size
+    }
+
     /// Whether this is one of the special tokens.
     pub const fn is_special(self) -> bool {
         self.index() < Self::SPECIAL_COUNT

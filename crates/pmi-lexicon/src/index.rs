@@ -4,8 +4,6 @@ use std::borrow::Borrow;
 
 use wadai_corpus::WordId;
 
-use crate::lexicon::is_counted;
-
 /// Pairs are indexed in blocks small enough to number them in 16 bits. That halves the index, and only
 /// one block's utterances are ever held.
 const BLOCK_PAIRS: usize = 1 << u16::BITS;
@@ -68,7 +66,9 @@ impl Side {
         self.texts += 1;
         for word in text {
             let word = *word.borrow();
-            if is_counted(word, self.last_seen_in.len()) && self.last_seen_in[word.index()] != self.texts {
+            if word.is_vocabulary_word(self.last_seen_in.len())
+                && self.last_seen_in[word.index()] != self.texts
+            {
                 self.last_seen_in[word.index()] = self.texts;
                 self.texts_holding[word.index()] += 1;
                 distinct.items.push(word);

@@ -51,8 +51,3 @@ impl Lexicon {
         self.rows.get(utterance_word.index()).map_or(&[], |row| row)
     }
 }
-
-/// Whether `word` is in the vocabulary and is not a special token.
-pub(crate) fn is_counted(word: WordId, vocabulary_size: usize) -> bool {
-    !word.is_special() && word.index() < vocabulary_size
-}

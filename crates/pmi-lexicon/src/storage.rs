@@ -4,7 +4,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use wadai_corpus::WordId;
 
-use crate::lexicon::{Association, Lexicon, is_counted};
+use crate::lexicon::{Association, Lexicon};
 
 /// The file's one metadata key, whose value is the format version.
 const FORMAT: &str = "wadai-pmi-lexicon";
@@ -69,7 +69,7 @@ impl Lexicon {
     }
 
     fn check_row(&self, x: WordId, row: &[Association]) -> Result<(), Error> {
-        if row.iter().any(|y| x.is_special() || !is_counted(y.word, self.vocabulary_size())) {
+        if row.iter().any(|y| x.is_special() || !y.word.is_vocabulary_word(self.vocabulary_size())) {
             Err(Error::Damaged("it holds a special token or a word outside its vocabulary"))
         } else if !row.is_sorted_by(|a, b| a.word < b.word) {
             Err(Error::Damaged("a row is out of order"))

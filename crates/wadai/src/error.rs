@@ -21,17 +21,33 @@ pub enum Error {
     #[error("{}: there is no run here; `wadai train DATA --out RUN` makes one", .0.display())]
     NoRun(PathBuf),
     /// Saving here could replace something, and that was not asked for.
-    #[error("{}: this folder is not empty; choose another, or pass --overwrite to replace a run in it", .0.display())]
+    #[error("{}: this folder is not empty; choose another, or pass --resume to go on with a run in it, or --overwrite to replace it", .0.display())]
     Occupied(PathBuf),
     /// Another process has claimed the folder.
     #[error("{}: another training is writing to this folder", .0.display())]
     Busy(PathBuf),
+    /// Resuming would not continue the same run.
+    #[error("{}: the run cannot be resumed, because {}", path.display(), changes.join(", and "))]
+    Changed {
+        /// The run.
+        path: PathBuf,
+        /// Each setting that differs, or the data.
+        changes: Vec<String>,
+    },
     /// A setting is impossible, or does not apply to the model.
     #[error("{0}")]
     Setting(String),
     /// The corpus has only held-out splits.
     #[error("the data has no training split")]
     NoTrainingSplit,
+    /// The reward would be given for nothing.
+    #[error(
+        "no two words are in {min_count} training pairs, so there is nothing to reward; add dialogues or lower `min_count`"
+    )]
+    EmptyLexicon {
+        /// The setting.
+        min_count: u32,
+    },
     /// The dialogues to score have no replies.
     #[error("there are no replies to score")]
     NothingToScore,

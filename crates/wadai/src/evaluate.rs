@@ -26,6 +26,9 @@ pub struct Scores {
     pub examples: usize,
     /// The references' perplexity per token under the model.
     pub perplexity: f64,
+    /// The share of those tokens that are outside the vocabulary. They all count as the one word `<unk>`,
+    /// so a large share makes the perplexity look better than it is.
+    pub unknown_share: f64,
     /// BLEU-4, from 0 to 100.
     pub bleu: f64,
     /// Cumulative BLEU-2.
@@ -42,8 +45,10 @@ pub struct Scores {
     pub drift_words_per_reply: Option<f64>,
     /// The share of the replies' words that the lexicon predicted, for a model that has one.
     pub predicted_word_use: Option<f64>,
-    /// The settings of `bleu`.
+    /// The settings of `bleu`, which is given words that the run has already tokenised.
     pub signature: String,
+    /// How the replies were made.
+    pub decoding: Decoding,
 }
 
 /// One turn, the model's reply to it and the real one.
@@ -59,16 +64,16 @@ pub struct Exchange {
 }
 
 impl Run {
-    /// Replies to every turn of `dialogues` but the last, and scores the replies against the real ones.
+    /// Replies wherever `dialogues` have a reply to learn, and scores the replies against the real ones.
     /// For a held-out score, leave out those that the run was [trained on](Self::trained_on).
     pub fn evaluate(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<Evaluation> {
         let encoder = &self.preparer.encoder;
-        let (examples, report) = encoder.examples(dialogues);
+        let (examples, report) = encoder.examples(&self.with_background(dialogues));
         if examples.is_empty() {
             return Err(Error::NothingToScore);
         }
         let replies = self.reply_to_examples(&examples, decoding)?;
-        let scores = self.score(&examples, &replies)?;
+        let scores = self.score(&examples, &report, &replies, decoding)?;
         let exchange = |(example, reply): (&Example, Reply)| Exchange {
             turn: encoder.decode(&example.last_turn(), example),
             reference: encoder.tokenizer().detokenize(example.reference(encoder.vocabulary())),
@@ -77,7 +82,13 @@ impl Run {
         Ok(Evaluation { scores, exchanges: examples.iter().zip(replies).map(exchange).collect(), report })
     }
 
-    fn score(&self, examples: &[Example], replies: &[Reply]) -> Result<Scores> {
+    fn score(
+        &self,
+        examples: &[Example],
+        report: &ExampleReport,
+        replies: &[Reply],
+        decoding: &Decoding,
+    ) -> Result<Scores> {
         let vocabulary = self.preparer.encoder.vocabulary();
         let references =
             [examples.iter().map(|example| example.reference(vocabulary).join(" ")).collect::<Vec<_>>()];
@@ -98,6 +109,8 @@ impl Run {
         Ok(Scores {
             examples: examples.len(),
             perplexity: self.model.perplexity(&self.preparer.dataset(examples))?,
+            unknown_share: (report.unknown_reply_tokens + report.copyable_reply_tokens) as f64
+                / examples.iter().map(Example::reply_len).sum::<usize>() as f64,
             bleu: bleu_4.score,
             bleu_2: bleu(2)?.score,
             dist_1: dist_1.score,
@@ -111,6 +124,7 @@ impl Run {
                 .uses_predicted_words()
                 .then(|| uses(|reply| &reply.predicted_words) / tokens.max(1) as f64),
             signature: bleu_4.signature.to_string(),
+            decoding: decoding.clone(),
         })
     }
 }

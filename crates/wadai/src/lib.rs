@@ -8,7 +8,7 @@
 //! 3. [`models`]: the network and its training.
 //!
 //! A [`Run`] then [replies](Run::reply) through [`decode`], is [scored](Run::evaluate) through
-//! [`metrics`], and is [saved](RunFolder) and [loaded](Run::load) as a folder. Without its default `cli`
+//! [`metrics`], and can be trained into a [folder](RunFolder) and [loaded](Run::load) from it. Without its default `cli`
 //! feature this crate has none of the command's dependencies.
 //!
 //! ```
@@ -32,18 +32,22 @@
 
 mod error;
 mod evaluate;
-mod folder;
+mod model_name;
 mod prepare;
 mod reply;
 mod run;
 mod settings;
+mod store;
+mod train;
 
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
-pub use folder::RunFolder;
+pub use model_name::ModelName;
 pub use reply::{Decoding, Reply};
-pub use run::{Progress, Run};
-pub use settings::{LexiconSettings, ModelName, Settings};
+pub use run::Run;
+pub use settings::{LexiconSettings, Settings};
+pub use store::RunFolder;
+pub use train::Progress;
 pub use {
     wadai_corpus as corpus, wadai_decode as decode, wadai_metrics as metrics, wadai_models as models,
     wadai_pmi_lexicon as pmi_lexicon, wadai_topic_drift as topic_drift,

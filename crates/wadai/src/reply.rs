@@ -9,14 +9,16 @@ use wadai_models::{Sample, Seed};
 use crate::{Error, Result, Run};
 
 /// How replies are generated. [`Run::decoding`] gives the defaults.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Decoding {
     /// The method, and the limits on a reply.
+    #[serde(flatten)]
     pub search: wadai_decode::Settings,
     /// With its prompt, decides a sampled reply.
     pub seed: Seed,
     /// The most prompts decoded at once. It changes speed and memory, not the replies.
+    #[serde(skip)]
     pub batch_size: usize,
 }
 
@@ -76,9 +78,10 @@ impl Run {
         Decoding { search, seed: self.settings().seed, batch_size: 64 }
     }
 
-    /// A reply to each dialogue's last turn, and a count of what was cut from the dialogues.
+    /// A reply to each dialogue's last turn, and a count of what was cut from the dialogues. One with no
+    /// [background](Dialogue::background) gets that of the training data.
     pub fn reply(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<(Vec<Reply>, ExampleReport)> {
-        let (prompts, report) = self.preparer.encoder.prompts(dialogues);
+        let (prompts, report) = self.preparer.encoder.prompts(&self.with_background(dialogues));
         Ok((self.reply_to_examples(&prompts, decoding)?, report))
     }
 

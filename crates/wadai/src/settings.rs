@@ -1,80 +1,16 @@
 //! Everything that decides what a run learns.
 
-use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 use wadai_models::{Architecture, Config, Reward, Seed, TrainSettings};
 
-use crate::{Error, Result};
+use crate::{Error, ModelName, Result};
 
-/// A model that can be trained.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-#[non_exhaustive]
-pub enum ModelName {
-    /// Copies from the context and the facts, and from words related to their topics.
-    #[default]
-    TopicDrifter,
-    /// A seq2seq rewarded for the words that a PMI lexicon predicts.
-    PmiReward,
-}
-
-impl ModelName {
-    /// Every model.
-    pub const ALL: [Self; 2] = [Self::TopicDrifter, Self::PmiReward];
-
-    /// Its name in commands and files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::TopicDrifter => "topic-drifter",
-            Self::PmiReward => "pmi-reward",
-        }
-    }
-
-    pub(crate) fn uses_drift_words(self) -> bool {
-        self == Self::TopicDrifter
-    }
-
-    pub(crate) fn uses_predicted_words(self) -> bool {
-        self == Self::PmiReward
-    }
-}
-
-impl fmt::Display for ModelName {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.as_str())
-    }
-}
-
-impl FromStr for ModelName {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|model| model.as_str().eq_ignore_ascii_case(name.trim())).ok_or_else(
-            || {
-                let names = Self::ALL.map(Self::as_str).join(", ");
-                Error::Setting(format!("there is no model named {name:?}: the models are {names}"))
-            },
-        )
-    }
-}
-
-impl TryFrom<String> for ModelName {
-    type Error = Error;
-
-    fn try_from(name: String) -> Result<Self> {
-        name.parse()
-    }
-}
-
-impl From<ModelName> for String {
-    fn from(model: ModelName) -> Self {
-        model.as_str().into()
-    }
-}
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// How the PMI lexicon predicts a reply's words, Eq. (P2).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,9 +39,14 @@ pub struct Settings {
     pub seed: Seed,
     /// The width d of one direction of the encoder.
     pub hidden: usize,
-    /// A GloVe text file. Without one, word vectors are computed from the training split.
+    /// A file of word vectors. Without one, they are computed from the training split.
     pub vectors: Option<PathBuf>,
-    /// The sizes of examples and of the vocabulary.
+    /// Passes over its words that are not valid UTF-8, as some word2vec files have.
+    pub skip_broken_words: bool,
+    /// How the data is read, by [`Corpus::read_with`](wadai_corpus::Corpus::read_with). A run keeps this in
+    /// order to read it the same way again.
+    pub data: wadai_corpus::ReadOptions,
+    /// The language, and the sizes of examples and of the vocabulary.
     pub corpus: wadai_corpus::Settings,
     /// Word vectors, topic words and drift words.
     pub topics: wadai_topic_drift::Settings,
@@ -129,6 +70,8 @@ impl Settings {
             seed: Seed::default(),
             hidden: 128,
             vectors: None,
+            skip_broken_words: false,
+            data: Default::default(),
             corpus: Default::default(),
             topics: Default::default(),
             lexicon: Default::default(),
@@ -145,14 +88,18 @@ impl Settings {
     /// relative path in it starts from the file's folder.
     pub fn read(path: impl AsRef<Path>, model: Option<ModelName>) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(Error::file(path))?;
+        let file = File::open(path).map_err(Error::file(path))?;
+        let text = io::read_to_string(file.take(MAX_FILE_BYTES as u64 + 1)).map_err(Error::file(path))?;
+        if text.len() > MAX_FILE_BYTES {
+            return Err(Error::file(path)("a file of settings may be 1 MiB at most"));
+        }
         // Reading it whole first gives errors that show the line.
         let given: Self = toml::from_str(&text).map_err(Error::file(path))?;
         let model = model.unwrap_or(given.model);
         let mut table = Table::try_from(Self::new(model)).map_err(Error::file(path))?;
         overlay(&mut table, text.parse().map_err(Error::file(path))?);
-        let vectors = given.vectors.map(|vectors| path.with_file_name("").join(vectors));
-        let settings = Self { model, vectors, ..table.try_into().map_err(Error::file(path))? };
+        let mut settings = Self { model, ..table.try_into().map_err(Error::file(path))? };
+        settings.paths().for_each(|named| *named = path.with_file_name("").join(&named));
         settings.validate().map_err(Error::file(path))?;
         Ok(settings)
     }
@@ -169,10 +116,31 @@ impl Settings {
             "`min_count` must be at least 1".into()
         } else if self.training.objective.reward.is_some() && !self.model.uses_predicted_words() {
             format!("{} has no reward, so `alpha` and `tau` do not apply; they are pmi-reward's", self.model)
+        } else if !self.model.uses_facts() && (self.corpus.facts > 0 || !self.data.facts.is_empty()) {
+            format!("{} reads no facts", self.model)
         } else {
             return Ok(());
         };
         Err(Error::Setting(problem))
+    }
+
+    /// The same settings for any working folder, as a run stores them.
+    pub(crate) fn with_absolute_paths(&self) -> Result<Self> {
+        let mut settings = self.clone();
+        for path in settings.paths() {
+            *path = std::path::absolute(&path).map_err(Error::file(path))?;
+        }
+        Ok(settings)
+    }
+
+    fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.vectors.iter_mut().chain(&mut self.corpus.dictionary).chain(&mut self.data.facts)
+    }
+
+    /// A phrase for each key that differs.
+    pub(crate) fn changes_from(&self, before: &Self) -> Vec<String> {
+        let [before, now] = [before, self].map(|settings| serde_json::to_value(settings).unwrap_or_default());
+        differences("", &before, &now)
     }
 
     pub(crate) fn network(&self, vocabulary: usize, embedding: usize) -> Config {
@@ -189,6 +157,21 @@ fn overlay(base: &mut Table, given: Table) {
         match (base.get_mut(&key), value) {
             (Some(Value::Table(base)), Value::Table(given)) => overlay(base, given),
             (_, value) => _ = base.insert(key, value),
+        }
+    }
+}
+
+fn differences(key: &str, before: &serde_json::Value, now: &serde_json::Value) -> Vec<String> {
+    match before.as_object().filter(|_| now.is_object()) {
+        Some(table) => table
+            .iter()
+            .flat_map(|(name, before)| differences(&format!("{key}.{name}"), before, &now[name]))
+            .collect(),
+        None if before == now => Vec::new(),
+        None => {
+            let [before, now] =
+                [before, now].map(|value| if value.is_null() { "unset".into() } else { value.to_string() });
+            vec![format!("`{}` was {before} and is now {now}", key.trim_start_matches('.'))]
         }
     }
 }

@@ -64,7 +64,9 @@ impl ExampleReport {
         encoder: &Encoder,
     ) -> Self {
         let mut report = Self { dialogues: dialogues.len(), examples: examples.len(), ..Self::default() };
-        documents.for_each(|facts| report.add_document(facts, encoder));
+        documents
+            .filter(|_| encoder.settings.facts > 0)
+            .for_each(|facts| report.add_document(facts, encoder));
         sources.iter().for_each(|source| report.add_turns(source, encoder));
         examples.iter().for_each(|example| report.add_example(example, encoder));
         report.blank_turns =

@@ -43,16 +43,16 @@ fn groups(dialogues: &[Dialogue]) -> Vec<Group<'_>> {
     let fingerprints: Vec<u128> = dialogues.par_iter().map(Dialogue::fingerprint).collect();
     let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
     let (mut seen, mut counted) = (FxHashSet::default(), FxHashSet::default());
-    for (dialogue, fingerprint) in dialogues.iter().zip(fingerprints) {
+    for (dialogue, _) in
+        dialogues.iter().zip(fingerprints).filter(|&(_, fingerprint)| seen.insert(fingerprint))
+    {
         let documents: Vec<_> = dialogue.documents().filter(|document| !document.is_empty()).collect();
         let place = *places.entry(documents).or_insert_with_key(|documents| {
             let documents = documents.iter().map(|&document| (document, counted.insert(document))).collect();
             groups.push(Group { documents, dialogues: Vec::new() });
             groups.len() - 1
         });
-        if seen.insert((fingerprint, place)) {
-            groups[place].dialogues.push(dialogue);
-        }
+        groups[place].dialogues.push(dialogue);
     }
     groups
 }

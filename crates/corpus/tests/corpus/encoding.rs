@@ -196,3 +196,12 @@ fn the_number_of_threads_changes_nothing() {
     });
     assert_eq!(one, five);
 }
+
+#[test]
+fn a_dialogue_repeated_with_other_facts_is_still_one_dialogue() {
+    let secret = |facts| Dialogue::new(["my pin is 48213", "ok"]).with_facts([facts]);
+    let encoder =
+        Encoder::fit(&[secret("One."), secret("Two."), Dialogue::new(["hi", "ok"])], &Settings::default());
+    let vocabulary = encoder.as_ref().unwrap().vocabulary();
+    assert!(vocabulary.id("48213").is_none() && vocabulary.id("ok").is_some());
+}

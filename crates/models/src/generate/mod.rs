@@ -163,7 +163,11 @@ impl wadai_decode::Model for Session {
     /// `log P` over the vocabulary and then the batch's unknown words.
     fn logits(&mut self, rows: &[Row]) -> Result<Logits> {
         let width = self.copyable.ids_needed().max(self.vocabulary);
-        require(width - self.vocabulary <= MAX_UNKNOWN_WORDS, "samples", "numbered from the end of the vocabulary")?;
+        require(
+            width - self.vocabulary <= MAX_UNKNOWN_WORDS,
+            "samples",
+            "numbered from the end of the vocabulary",
+        )?;
         let step = self.advance(rows)?;
         let mut values = vec![f32::NEG_INFINITY; rows.len() * width];
         values.par_chunks_mut(width).zip(rows).enumerate().for_each(|(index, (values, row))| {

@@ -26,12 +26,13 @@ impl Windows {
         texts: impl IntoIterator<Item: IntoIterator<Item: Borrow<WordId>>>,
         window: usize,
     ) -> Result<Self, Error> {
-        let is_counted = |word: WordId| !word.is_special() && word.index() < vocabulary_size;
         let (mut tokens, mut around) = (Vec::new(), vec![Vec::new(); vocabulary_size]);
         for text in texts {
             let start = tokens.len();
             let words = text.into_iter().map(|word| *word.borrow());
-            tokens.extend(words.map(|word| if is_counted(word) { word } else { WordId::UNK }));
+            tokens.extend(
+                words.map(|word| if word.is_vocabulary_word(vocabulary_size) { word } else { WordId::UNK }),
+            );
             if u32::try_from(tokens.len()).is_err() {
                 return Err(Error::CorpusTooLarge);
             }

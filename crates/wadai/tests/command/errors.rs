@@ -23,12 +23,14 @@ fn bad_data_is_refused_and_leaves_no_run() {
 #[test]
 fn bad_options_are_named() {
     let folder = Folder::with_run();
+    folder.write("rare.toml", "lexicon.min_count = 100000");
     for (arguments, message) in [
         ("train data.jsonl --out new --epoks 1", "--epoks"),
         ("train data.jsonl --out new --epochs 0", "`epochs` must be at least 1"),
         ("train data.jsonl --out new --model gpt", "topic-drifter, pmi-reward"),
         ("train data.jsonl --out new --alpha 0.5", "topic-drifter has no reward"),
         ("train data.jsonl --out new --model pmi-reward --alpha 2", "`alpha` must be from 0 to 1"),
+        ("train data.jsonl --out new --model pmi-reward --config rare.toml", "nothing to reward"),
         ("train data.jsonl --out new --vectors absent.txt", "absent.txt: "),
         ("reply run --decode best", "greedy, beam, top-k"),
         ("reply run --beams 3", "--beams needs --decode beam"),

@@ -4,12 +4,12 @@ use std::fs;
 
 use wadai::RunFolder;
 
-use crate::support::Folder;
+use crate::support::{Folder, text};
 
 const TRAIN: &str = "train data.jsonl --config tiny.toml";
 
 #[test]
-fn a_run_is_replaced_only_when_asked_and_only_by_a_finished_one() {
+fn a_run_is_replaced_only_when_asked_and_only_by_one_that_can_train() {
     let folder = Folder::with_run();
     folder.write("run/notes.txt", "mine");
     let weights = folder.read("run/weights.safetensors");
@@ -22,6 +22,17 @@ fn a_run_is_replaced_only_when_asked_and_only_by_a_finished_one() {
     assert_ne!(folder.read("run/weights.safetensors"), weights);
     assert!(!folder.path("run/neighbours.safetensors").exists());
     assert_eq!(folder.read("run/notes.txt"), b"mine");
+}
+
+#[test]
+fn someone_elses_folder_is_left_alone() {
+    let folder = Folder::new();
+    folder.write("mine/weights.safetensors", "mine");
+    for _ in 0..2 {
+        folder.assert_fails(&format!("{TRAIN} --out mine"), "not empty");
+        folder.assert_fails(&format!("{TRAIN} --out mine --resume"), "not empty");
+    }
+    assert_eq!(fs::read_dir(folder.path("mine")).unwrap().count(), 1);
 }
 
 #[test]
@@ -56,16 +67,28 @@ fn a_moved_run_replies_without_its_data() {
 }
 
 #[test]
-fn a_damaged_or_newer_run_is_refused_by_file() {
+fn a_damaged_mismatched_or_newer_run_is_refused_by_file() {
     let folder = Folder::with_run();
+    folder
+        .write("fewer.jsonl", text(folder.read("data.jsonl")).lines().skip(9).collect::<Vec<_>>().join("\n"));
+    folder.stdout("train fewer.jsonl --config tiny.toml --out other");
     for name in
         ["run.json", "encoder.json", "weights.safetensors", "neighbours.safetensors", "trained-on.json"]
     {
         let (path, whole) = (format!("run/{name}"), folder.read(&format!("run/{name}")));
         folder.write(&path, &whole[..whole.len() / 2]);
         folder.assert_fails("reply run", name);
+        if name != "run.json" {
+            folder.write(&path, folder.read(&format!("other/{name}")));
+            folder.assert_fails(
+                "reply run",
+                &format!("{name}: the file is damaged, or belongs to another run"),
+            );
+        }
         folder.write(&path, whole);
     }
+    folder.write("run/run.json", "[".repeat(10_000));
+    folder.assert_fails("reply run", "run.json");
     folder.write("run/run.json", r#"{"format_version": 99}"#);
     folder.assert_fails("reply run", "format version 99");
 }

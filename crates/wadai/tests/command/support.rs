@@ -1,8 +1,8 @@
 //! A folder to run the command in.
 
 use std::fs;
-use std::path::PathBuf;
-use std::process::Output;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Output, Stdio};
 
 use assert_cmd::Command;
 use serde_json::Value;
@@ -38,8 +38,28 @@ impl Folder {
         fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Copies a file or folder from the fixtures to the same name here.
+    pub fn copy_fixture(&self, name: &str) {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name);
+        let Ok(entries) = fs::read_dir(&source) else { return self.write(name, fs::read(source).unwrap()) };
+        entries
+            .for_each(|entry| self.copy_fixture(&format!("{name}/{}", entry.unwrap().file_name().display())));
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    /// Starts the command and leaves it running.
+    pub fn spawn(&self, arguments: &str) -> Child {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wadai"));
+        command
+            .current_dir(&self.0)
+            .args(arguments.split(' '))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     }
 
     pub fn run(&self, arguments: &str, input: &str) -> Output {

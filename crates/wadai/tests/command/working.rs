@@ -1,6 +1,9 @@
 //! Each command does its job.
 
 use serde_json::{Value, json};
+use wadai::corpus::{Corpus, Split};
+use wadai::metrics::{Bleu, Dist, Tokeniser};
+use wadai::{Evaluation, Run};
 
 use crate::support::Folder;
 
@@ -13,7 +16,9 @@ fn inspect_counts_dialogues_pairs_and_drops() {
     );
     let inspection = folder.json("inspect few.jsonl");
     assert_eq!((&inspection["dialogues"], &inspection["pairs"]), (&json!(2), &json!(3)));
-    assert!(folder.stdout("inspect few.jsonl").contains("1  dialogues dropped for having no reply"));
+    assert!(
+        folder.stdout("inspect few.jsonl").contains("1  dialogues dropped for having fewer than two turns")
+    );
     assert_eq!(folder.json("inspect data.jsonl")["pairs"], 3769);
 }
 
@@ -113,4 +118,53 @@ fn a_settings_file_keeps_its_models_defaults_and_yields_to_options() {
         [6, 9, 1]
     );
     assert_eq!(settings["training"]["objective"]["reward"], json!({"alpha": 0.25, "tau": 0.5}));
+}
+
+#[test]
+fn scores_are_those_of_the_replies() {
+    let folder = Folder::with_run();
+    let (run, corpus) =
+        (Run::load(folder.path("run")).unwrap(), Corpus::read(folder.path("data.jsonl")).unwrap());
+    let Evaluation { scores, exchanges, .. } =
+        run.evaluate(corpus.split(Split::Valid), &run.decoding()).unwrap();
+    let replies: Vec<_> = exchanges.iter().map(|exchange| exchange.reply.words.join(" ")).collect();
+    let references = [exchanges
+        .iter()
+        .map(|e| run.encoder().tokenizer().tokenize(&e.reference).join(" "))
+        .collect::<Vec<_>>()];
+    let bleu = |max_order| {
+        Bleu { max_order, tokeniser: Tokeniser::None, lowercase: false }
+            .score(&replies, &references)
+            .unwrap()
+            .score
+    };
+    let dist = |order| Dist::new(order).score(&replies).unwrap().score;
+    assert_eq!(
+        [scores.bleu, scores.bleu_2, scores.dist_1, scores.dist_2],
+        [bleu(4), bleu(2), dist(1), dist(2)]
+    );
+}
+
+#[test]
+fn eval_warns_of_text_that_the_run_cannot_read() {
+    let folder = Folder::with_run();
+    folder.write("foreign.jsonl", r#"{"turns": ["qwx", "zzv kkq the"]}"#);
+    assert_eq!(folder.json("eval run foreign.jsonl")["unknown_share"], 0.5);
+    assert!(folder.succeed("eval run foreign.jsonl", "").1.contains("50% of the real replies' words"));
+}
+
+#[test]
+fn the_reward_raises_the_use_of_predicted_words() {
+    let folder = Folder::new();
+    folder.write(
+        "small.toml",
+        "hidden = 16\ntopics.dimension = 16\n[training]\nepochs = 3\nlearning_rate = 0.01",
+    );
+    let [without, with] = ["0", "0.2"].map(|alpha| {
+        folder.stdout(&format!(
+            "train data.jsonl --config small.toml --model pmi-reward --alpha {alpha} --out {alpha}"
+        ));
+        folder.json(&format!("eval {alpha} --split valid"))["predicted_word_use"].as_f64().unwrap()
+    });
+    assert!(with > 1.2 * without, "{with} against {without}");
 }

@@ -30,7 +30,7 @@ pub struct DecodingOptions {
     /// Decides sampled replies [default: the run's]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Prompts decoded at once [default: 64]
+    /// Prompts decoded at once; a program that waits for each reply needs 1 [default: 64]
     #[arg(long, value_name = "N")]
     batch_size: Option<usize>,
 }

@@ -5,12 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use wadai::corpus::{Corpus, Dialogue, Split, SplitMethod};
+use wadai::corpus::{Corpus, Dialogue, ReadOptions, Split, SplitMethod};
 use wadai::{Exchange, Run, Scores};
 
-use crate::Output;
 use crate::decoding::DecodingOptions;
 use crate::notes::{cut, dropped, note, note_counts};
+use crate::settings::DataOptions;
+use crate::{Output, evenly_spaced, load_run};
+
+/// A run's own held-out data usually has a few per cent.
+const MANY_UNKNOWN: f64 = 0.1;
 
 #[derive(Args)]
 pub struct Eval {
@@ -25,31 +29,46 @@ pub struct Eval {
     #[arg(long, value_name = "N", default_value_t = 5)]
     show: usize,
     #[command(flatten)]
+    reading: DataOptions,
+    #[command(flatten)]
     decoding: DecodingOptions,
 }
 
 impl Eval {
     pub fn run(self, output: &mut Output) -> Result<()> {
-        let run = Run::load(&self.run)?;
+        let run = load_run(&self.run)?;
         let decoding = self.decoding.apply(&run)?;
-        let corpus = match &self.data {
-            Some(data) => Corpus::read(data)?,
-            None => Corpus::read(run.data()).map_err(|error| {
-                anyhow!("{error}\nThat is the run's own data; if it has moved, give its path after the run's")
-            })?,
-        };
+        let corpus = self.corpus(&run)?;
         note_counts(dropped(corpus.report()));
         let evaluation = run.evaluate(&self.dialogues(&run, &corpus)?, &decoding)?;
         note_counts(cut(&[evaluation.report]));
 
+        if evaluation.scores.unknown_share > MANY_UNKNOWN {
+            let percent = 100. * evaluation.scores.unknown_share;
+            note(format_args!(
+                "warning: {percent:.0}% of the real replies' words are outside the vocabulary, which makes the perplexity too low"
+            ));
+        }
+
         output.print(&evaluation.scores, |out| {
-            let exchanges = &evaluation.exchanges;
-            let shown = self.show.min(exchanges.len());
-            (0..shown).try_for_each(|at| {
-                print_exchange(out, &exchanges[(2 * at + 1) * exchanges.len() / (2 * shown)])
-            })?;
+            evenly_spaced(&evaluation.exchanges, self.show)
+                .try_for_each(|exchange| print_exchange(out, exchange))?;
             print_scores(out, &evaluation.scores)
         })
+    }
+
+    /// Reads as training did, but for the facts, which the run has, and another file's format and encoding.
+    fn corpus(&self, run: &Run) -> Result<Corpus> {
+        let mut trained = ReadOptions { facts: Vec::new(), ..run.settings().data.clone() };
+        let Some(data) = &self.data else {
+            return Corpus::read_with(run.data(), &self.reading.over(trained)).map_err(|error| {
+                anyhow!("{error}\nThat is the run's own data; if it has moved, give its path after the run's")
+            });
+        };
+        if !data.canonicalize().is_ok_and(|data| data == run.data()) {
+            (trained.format, trained.encoding) = (None, None);
+        }
+        Ok(Corpus::read_with(data, &self.reading.over(trained))?)
     }
 
     /// The dialogues asked for. Unless that is the training split, none that the run trained on.
@@ -99,6 +118,7 @@ fn print_scores(out: &mut dyn Write, scores: &Scores) -> io::Result<()> {
     let rows = [
         ("examples", Some(scores.examples as f64), 0),
         ("perplexity", Some(scores.perplexity), 2),
+        ("unknown-word share", Some(scores.unknown_share), 3),
         ("BLEU-4", Some(scores.bleu), 2),
         ("BLEU-2", Some(scores.bleu_2), 2),
         ("dist-1", Some(scores.dist_1), 3),
@@ -111,5 +131,6 @@ fn print_scores(out: &mut dyn Write, scores: &Scores) -> io::Result<()> {
     for (name, value, decimals) in rows {
         value.map_or(Ok(()), |value| writeln!(out, "{name:<21}{value:.decimals$}"))?;
     }
+    writeln!(out, "{:<21}{}", "decoding", serde_json::to_string(&scores.decoding)?)?;
     writeln!(out, "{:<21}{}", "BLEU signature", scores.signature)
 }

@@ -5,6 +5,7 @@
 mod decoding;
 mod eval;
 mod inspect;
+mod neighbours;
 mod notes;
 mod progress;
 mod reply;
@@ -15,7 +16,8 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use notes::note;
+use notes::{note, printable};
+use wadai::topic_drift::{self, RowProblem};
 
 /// Keeps freed memory for the next step, where the system's allocator would give it back.
 #[global_allocator]
@@ -45,6 +47,24 @@ enum Command {
     Eval(eval::Eval),
     /// Show what is read from dialogue data, and what is cut or dropped
     Inspect(inspect::Inspect),
+    /// Show the words nearest to a word, in a vector file or a run
+    #[command(alias = "neighbors")]
+    Neighbours(neighbours::Neighbours),
+}
+
+/// Opens a run to reply with, and says so if its training has not ended.
+fn load_run(folder: &std::path::Path) -> wadai::Result<wadai::Run> {
+    let run = wadai::Run::load(folder)?;
+    if !run.history().finished {
+        note(format_args!("note: the run is unfinished, at {}", run.history()));
+    }
+    Ok(run)
+}
+
+/// Up to `count` of `items`, each from the middle of its share.
+fn evenly_spaced<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
+    let count = count.min(items.len());
+    (0..count).map(move |at| &items[(2 * at + 1) * items.len() / (2 * count)])
 }
 
 /// Where results go, and in which form.
@@ -63,7 +83,9 @@ impl Output {
         if self.json {
             writeln!(self.stream, "{}", serde_json::to_string(value)?)?;
         } else {
-            text(&mut self.stream)?;
+            let mut bytes = Vec::new();
+            text(&mut bytes)?;
+            write!(self.stream, "{}", printable(String::from_utf8_lossy(&bytes)))?;
         }
         Ok(())
     }
@@ -76,6 +98,7 @@ fn main() -> ExitCode {
         Command::Train(command) => command.run(output),
         Command::Reply(command) => command.run(output),
         Command::Eval(command) => command.run(output),
+        Command::Neighbours(command) => command.run(output),
         Command::Inspect(command) => command.run(output),
     };
     match result {
@@ -83,9 +106,20 @@ fn main() -> ExitCode {
         Err(error) if error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
         }
+        Err(error) if error.is::<train::Stopped>() => {
+            note(error);
+            ExitCode::from(train::Stopped::EXIT_CODE)
+        }
         Err(error) => {
-            note(format_args!("error: {error}"));
+            note(format_args!("error: {error}{}", hint(&error).unwrap_or_default()));
             ExitCode::FAILURE
         }
     }
+}
+
+/// The option that gets past an error, where the library's message cannot know of it.
+fn hint(error: &anyhow::Error) -> Option<&'static str> {
+    let wadai::Error::Vectors(vectors) = error.downcast_ref()? else { return None };
+    matches!(vectors, topic_drift::Error::Row { problem: RowProblem::Encoding, .. })
+        .then_some("; --skip-broken-words passes over such words")
 }

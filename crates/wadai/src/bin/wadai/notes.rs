@@ -5,18 +5,22 @@ use std::io::{self, Write};
 
 use wadai::corpus::{ExampleReport, ReadReport};
 
-/// Writes a line to stderr. Messages quote users' files, so control characters are escaped, and a
-/// closed stderr is no reason to stop.
+/// Writes a line to stderr. A closed stderr is no reason to stop.
 pub fn note(message: impl Display) {
-    let mut line = String::new();
-    for character in message.to_string().chars() {
-        match character {
-            '\n' | '\t' => line.push(character),
-            _ if character.is_control() => line.extend(character.escape_default()),
-            _ => line.push(character),
+    _ = writeln!(io::stderr(), "{}", printable(message));
+}
+
+/// Escapes the control characters in text that may come from a user's file, lest they drive the terminal.
+pub fn printable(text: impl Display) -> String {
+    let mut printable = String::new();
+    for character in text.to_string().chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
         }
     }
-    _ = writeln!(io::stderr(), "{line}");
+    printable
 }
 
 /// A count of something, and what happened to it.
@@ -32,17 +36,17 @@ pub fn note_counts(counts: impl IntoIterator<Item = Count>) {
 
 /// What reading dropped or passed over.
 pub fn dropped(report: &ReadReport) -> Vec<Count> {
-    let counts = [
-        (report.blank_turns, "turns dropped as blank"),
-        (report.short_dialogues, "dialogues dropped for having no reply"),
-        (report.splits.dropped_from_train, "dialogues dropped from train because valid or test has them"),
-        (report.splits.dropped_from_valid, "dialogues dropped from valid because test has them"),
-    ];
-    let keys = report
-        .ignored_keys
-        .iter()
-        .map(|(key, &count)| (count, format!("values ignored under the unknown key {key:?}")));
-    counts.into_iter().map(|(count, what)| (count, what.into())).chain(keys).collect()
+    report
+        .counts()
+        .into_iter()
+        .filter(|count| count.is_loss)
+        .map(|count| (count.count, count.description))
+        .collect()
+}
+
+/// The lines of a vector file that were passed over.
+pub fn skipped(lines: &[usize]) -> Count {
+    (lines.len(), format!("vectors skipped for a broken word, from line {}", lines.first().unwrap_or(&0)))
 }
 
 /// What encoding cut to the settings' limits, over all `reports`.

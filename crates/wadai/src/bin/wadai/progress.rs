@@ -6,37 +6,46 @@ use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use wadai::Progress;
 use wadai::models::Event;
 
-use crate::notes::{cut, note, note_counts};
+use crate::notes::{cut, note, note_counts, skipped};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 /// The loss shown is a moving average over about this many steps.
-const LOSS_WINDOW: u64 = 50;
+const LOSS_WINDOW: usize = 50;
 
 pub struct Meter {
     bar: ProgressBar,
     logged: Instant,
     loss: f32,
+    /// Since this process started.
+    steps: usize,
     tokens: usize,
 }
 
 impl Meter {
     pub fn new() -> Self {
-        Self { bar: ProgressBar::hidden(), logged: Instant::now(), loss: 0., tokens: 0 }
+        Self { bar: ProgressBar::hidden(), logged: Instant::now(), loss: 0., steps: 0, tokens: 0 }
     }
 
     pub fn show(&mut self, progress: Progress) {
         match progress {
-            Progress::Prepared { train, valid, words, words_with_vectors, steps } => {
+            Progress::Words { tokenizer, words, with_vectors, skipped_lines } => {
+                note(format_args!("{tokenizer}: {words} words, {with_vectors} with vectors"));
+                note_counts([skipped(skipped_lines)]);
+            }
+            Progress::BadCheckpoint(error) => {
+                note(format_args!("warning: going on from an older checkpoint: {error}"))
+            }
+            Progress::Starting { train, valid, steps_done, last_step } => {
                 note_counts(cut(&[train.clone(), valid.clone()]));
-                let (train, valid) = (train.examples, valid.examples);
-                note(format_args!(
-                    "{train} training and {valid} validation examples; {words} words, {words_with_vectors} with vectors"
-                ));
+                note(format_args!("{} training and {} validation examples", train.examples, valid.examples));
+                note_counts([(steps_done, "steps already done".into())]);
                 let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}")
                     .expect("the template is valid");
-                self.bar =
-                    ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+                let bar = ProgressBar::new(last_step as u64).with_position(steps_done as u64);
+                self.bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+                self.bar.reset_eta();
             }
+            Progress::Training(Event::Validating) => self.bar.set_message("validating"),
             Progress::Training(Event::Step { epoch, losses, tokens }) => {
                 self.step(epoch, losses.total, tokens)
             }
@@ -48,7 +57,8 @@ impl Meter {
     fn step(&mut self, epoch: usize, loss: f32, tokens: usize) {
         let bar = &self.bar;
         bar.inc(1);
-        self.loss += (loss - self.loss) / bar.position().min(LOSS_WINDOW) as f32;
+        self.steps += 1;
+        self.loss += (loss - self.loss) / self.steps.min(LOSS_WINDOW) as f32;
         self.tokens += tokens;
         let speed = self.tokens as f64 / bar.elapsed().as_secs_f64();
         bar.set_message(format!(

@@ -4,14 +4,14 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use wadai::Run;
-use wadai::corpus::{ReadReport, read_prompts};
+use wadai::corpus::{Document, ReadReport, read_prompts};
 
-use crate::Output;
 use crate::decoding::DecodingOptions;
 use crate::notes::{cut, dropped, note_counts};
+use crate::settings::TextOptions;
+use crate::{Output, load_run};
 
 #[derive(Args)]
 pub struct Reply {
@@ -19,6 +19,8 @@ pub struct Reply {
     run: PathBuf,
     /// A prompt a line: plain text, or a dialogue as JSON [default: standard input]
     input: Option<PathBuf>,
+    #[command(flatten)]
+    text: TextOptions,
     #[command(flatten)]
     decoding: DecodingOptions,
 }
@@ -30,20 +32,24 @@ impl Reply {
             Some(path) => Box::new(File::open(path).map_err(|error| anyhow!("{}: {error}", path.display()))?),
             None => Box::new(io::stdin()),
         };
-        let run = Run::load(&self.run)?;
+        let run = load_run(&self.run)?;
         let decoding = self.decoding.apply(&run)?;
+        let (model, TextOptions { encoding, facts }) = (run.settings().model, self.text);
+        ensure!(facts.is_empty() || model.uses_facts(), "{model} reads no facts");
+        let facts = Document::read_all(&facts, encoding)?;
         let typed = file.is_none() && io::stdin().is_terminal();
         let batch_size = if typed { 1 } else { decoding.batch_size };
 
         let (mut read, mut encoded) = (ReadReport::default(), Vec::new());
-        let mut prompts = read_prompts(file.unwrap_or(Path::new("standard input")), input, &mut read).fuse();
+        let mut prompts =
+            read_prompts(file.unwrap_or(Path::new("standard input")), input, encoding, &mut read).fuse();
         loop {
             // The lines before a bad one still get their replies.
             let mut batch = Vec::new();
             let outcome = prompts
                 .by_ref()
                 .take(batch_size)
-                .try_for_each(|prompt| prompt.map(|prompt| batch.push(prompt)));
+                .try_for_each(|prompt| prompt.map(|prompt| batch.push(prompt.with_background(&facts))));
             let (replies, report) = run.reply(&batch, &decoding)?;
             replies
                 .iter()

@@ -1,0 +1,63 @@
+//! `wadai neighbours`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use serde::Serialize;
+use wadai::Run;
+use wadai::topic_drift::{BrokenWords, nearest_in_file};
+
+use crate::Output;
+use crate::notes::{note_counts, skipped};
+
+#[derive(Args)]
+pub struct Neighbours {
+    /// A GloVe, word2vec or fastText file, or a folder that `train` saved
+    #[arg(value_name = "VECTORS_OR_RUN")]
+    source: PathBuf,
+    /// The word whose neighbours are wanted
+    word: String,
+    /// How many
+    #[arg(short, default_value_t = 10)]
+    n: usize,
+    /// Pass over a file's words that are not valid UTF-8
+    #[arg(long)]
+    skip_broken_words: bool,
+}
+
+#[derive(Serialize)]
+struct Neighbour {
+    word: String,
+    cosine: f32,
+}
+
+impl Neighbours {
+    pub fn run(self, output: &mut Output) -> Result<()> {
+        let nearest = if self.source.is_dir() { self.in_run()? } else { self.in_file()? };
+        let nearest: Vec<_> = nearest.into_iter().map(|(word, cosine)| Neighbour { word, cosine }).collect();
+        output.print(&nearest, |out| {
+            nearest.iter().try_for_each(|Neighbour { word, cosine }| writeln!(out, "{cosine:>6.3}  {word}"))
+        })
+    }
+
+    fn in_file(&self) -> wadai::Result<Vec<(String, f32)>> {
+        let broken = if self.skip_broken_words { BrokenWords::Skip } else { BrokenWords::Refuse };
+        let nearest = nearest_in_file(&self.source, &self.word, self.n, broken)?;
+        note_counts([skipped(&nearest.report.skipped_lines)]);
+        Ok(nearest.neighbours)
+    }
+
+    fn in_run(&self) -> Result<Vec<(String, f32)>> {
+        let (run, vectors) = (Run::load(&self.source)?, Run::load_vectors(&self.source)?);
+        let vocabulary = run.encoder().vocabulary();
+        // The tokeniser folds case and width. Its cuts are undone, since a word alone may be cut differently.
+        let id = vocabulary
+            .id(&run.encoder().tokenizer().tokenize(&self.word).concat())
+            .filter(|&id| vectors.get(id).is_some());
+        let id = id
+            .ok_or_else(|| anyhow!("{}: the run has no vector for {:?}", self.source.display(), self.word))?;
+        let spell = |(id, cosine)| Some((vocabulary.word(id)?.to_owned(), cosine));
+        Ok(vectors.nearest(id, self.n).into_iter().filter_map(spell).collect())
+    }
+}

@@ -1,0 +1,95 @@
+//! Saving a training as it goes, and finding where it had got to.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use wadai_models::{Checkpoint, Training};
+
+use super::WEIGHTS;
+use super::files::{self, parse_tensors, write_tensors};
+use super::manifest::Manifest;
+use crate::{Error, Progress, Result};
+
+/// Leaves room in a minute for the step under way and for the save itself.
+const LONGEST_INTERVAL: Duration = Duration::from_secs(45);
+/// A run is saved at least this many times, however short it is.
+const FEWEST_SAVES: usize = 10;
+/// The one before the newest is for a disk that loses what it had promised to keep.
+const KEPT: usize = 2;
+
+pub(super) struct Checkpoints<'a> {
+    folder: &'a Path,
+    manifest: &'a Manifest,
+    saved_at: Instant,
+    saved_steps: usize,
+}
+
+impl<'a> Checkpoints<'a> {
+    /// Takes `training` to the newest checkpoint that can be read, and reports any newer that cannot.
+    /// With no checkpoint it stays at its start; with only bad ones that is an error.
+    pub fn restore(
+        folder: &'a Path,
+        manifest: &'a Manifest,
+        training: &mut Training,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<Self> {
+        let mut bad = Vec::new();
+        let restored = list(folder)?.iter().rev().any(|(_, path)| {
+            let result = files::read(path, |bytes| {
+                let (position, tensors) = parse_tensors(bytes)?;
+                Ok(training.restore(Checkpoint { position: manifest.accept(position)?, tensors })?)
+            });
+            result.map_err(|error| bad.push((path.clone(), error))).is_ok()
+        });
+        for (path, error) in bad {
+            if !restored {
+                return Err(error);
+            }
+            report(Progress::BadCheckpoint(&error));
+            files::remove(&path)?;
+        }
+        Ok(Self { folder, manifest, saved_at: Instant::now(), saved_steps: training.history().steps })
+    }
+
+    /// Whether a kill could soon lose more than a minute or a tenth of the run.
+    pub fn is_due(&self, training: &Training) -> bool {
+        let unsaved_steps = training.history().steps - self.saved_steps;
+        self.saved_at.elapsed() >= LONGEST_INTERVAL
+            || unsaved_steps >= (training.earliest_last_step() / FEWEST_SAVES).max(1)
+    }
+
+    /// Saves the training, and the best weights for replying. A finished one needs no checkpoints.
+    pub fn save(&mut self, training: &Training) -> Result<()> {
+        (self.saved_at, self.saved_steps) = (Instant::now(), training.history().steps);
+        let (history, older) = (training.history(), list(self.folder)?);
+        if !history.finished {
+            let Checkpoint { position, tensors } = training.checkpoint();
+            let number = older.last().map_or(1, |(newest, _)| newest.saturating_add(1));
+            write_tensors(
+                &self.folder.join(format!("checkpoint-{number}.safetensors")),
+                &self.manifest.stamp(position),
+                tensors,
+            )?;
+        }
+        write_tensors(&self.folder.join(WEIGHTS), &self.manifest.stamp(history), training.best_weights())?;
+        remove_all_but(self.folder, if history.finished { 0 } else { KEPT })
+    }
+}
+
+pub(super) fn remove_all_but(folder: &Path, newest: usize) -> Result<()> {
+    list(folder)?.iter().rev().skip(newest).try_for_each(|(_, path)| files::remove(path))
+}
+
+/// The checkpoints and their numbers, oldest first.
+pub(super) fn list(folder: &Path) -> Result<Vec<(u64, PathBuf)>> {
+    let number = |path: &Path| {
+        path.file_name()?.to_str()?.strip_prefix("checkpoint-")?.strip_suffix(".safetensors")?.parse().ok()
+    };
+    let mut checkpoints = Vec::new();
+    for entry in folder.read_dir().map_err(Error::file(folder))? {
+        let path = entry.map_err(Error::file(folder))?.path();
+        checkpoints.extend(number(&path).map(|number| (number, path)));
+    }
+    checkpoints.sort();
+    Ok(checkpoints)
+}

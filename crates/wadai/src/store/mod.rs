@@ -1,0 +1,26 @@
+//! A run on disk. docs/runs.md describes the files.
+
+mod checkpoints;
+mod files;
+mod folder;
+mod manifest;
+mod saved;
+
+pub use folder::RunFolder;
+
+/// Of every file that has no version of its own. A change needs a migration from each earlier one.
+const FORMAT_VERSION: u32 = 1;
+
+const MANIFEST: &str = "run.json";
+const WEIGHTS: &str = "weights.safetensors";
+const ENCODER: &str = "encoder.json";
+const DICTIONARY: &str = "dictionary.bin";
+const VECTORS: &str = "vectors.safetensors";
+const NEIGHBOURS: &str = "neighbours.safetensors";
+const LEXICON: &str = "lexicon.safetensors";
+const TRAINED_ON: &str = "trained-on.json";
+const FACTS: &str = "facts.json";
+
+/// A folder that has the manifest is taken to be a whole run, so that is written last and removed first.
+const FILES: [&str; 9] =
+    [MANIFEST, WEIGHTS, ENCODER, DICTIONARY, VECTORS, NEIGHBOURS, LEXICON, TRAINED_ON, FACTS];

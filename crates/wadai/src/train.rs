@@ -1,0 +1,137 @@
+//! From a corpus to a trained run.
+
+use wadai_corpus::{Corpus, Encoder, ExampleReport, Split, Tokenizer};
+use wadai_models::{Event, History, Model, Trainer, Training};
+use wadai_topic_drift::{BrokenWords, WordVectors};
+
+use crate::prepare::{Examples, Preparer};
+use crate::run::short_fingerprint;
+use crate::{Error, Result, Run, Settings};
+
+/// News from training.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// The vocabulary and the word vectors are ready.
+    Words {
+        /// How text is split into words.
+        tokenizer: &'a Tokenizer,
+        /// The size of the vocabulary.
+        words: usize,
+        /// How many of those have a vector.
+        with_vectors: usize,
+        /// The lines of the vector file that were skipped as broken.
+        skipped_lines: &'a [usize],
+    },
+    /// A checkpoint could not be read, and an older one was used.
+    BadCheckpoint(&'a Error),
+    /// The examples are ready, and steps start.
+    Starting {
+        /// The training examples, and what was cut from them.
+        train: &'a ExampleReport,
+        /// The same for validation.
+        valid: &'a ExampleReport,
+        /// The steps taken before, when resuming.
+        steps_done: usize,
+        /// The step at which training ends at the latest.
+        last_step: usize,
+    },
+    /// A piece of training was done.
+    Training(Event),
+}
+
+impl Examples {
+    pub(crate) fn starting(&self, training: &Training) -> Progress<'_> {
+        let (steps_done, last_step) = (training.history().steps, training.last_step());
+        Progress::Starting { train: &self.train.1, valid: &self.valid.1, steps_done, last_step }
+    }
+}
+
+impl Run {
+    /// Trains on the corpus's training split, and keeps the epoch that does best on its validation split.
+    /// Nothing is written: for that, see [`RunFolder`](crate::RunFolder).
+    pub fn train(corpus: &Corpus, settings: &Settings, mut report: impl FnMut(Progress)) -> Result<Self> {
+        let (mut run, _, examples) = Self::untrained(corpus, settings, &mut report)?;
+        run.with_training(&examples, |training| {
+            report(examples.starting(training));
+            while let Some(event) = training.advance()? {
+                report(Progress::Training(event));
+            }
+            Ok(())
+        })?;
+        Ok(run)
+    }
+
+    /// Everything that comes before the first step.
+    pub(crate) fn untrained(
+        corpus: &Corpus,
+        settings: &Settings,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<(Self, WordVectors, Examples)> {
+        settings.validate()?;
+        let dialogues = corpus.split(Split::Train);
+        if dialogues.is_empty() {
+            return Err(Error::NoTrainingSplit);
+        }
+        let encoder = Encoder::fit(dialogues, &settings.corpus)?;
+        let words = encoder.vocabulary().len();
+        let broken = if settings.skip_broken_words { BrokenWords::Skip } else { BrokenWords::Refuse };
+        let mut skipped_lines = Vec::new();
+        let vectors = match &settings.vectors {
+            Some(path) => {
+                let (vectors, file) = WordVectors::read(path, encoder.vocabulary(), broken)?;
+                skipped_lines = file.skipped_lines;
+                vectors
+            }
+            None => WordVectors::from_corpus(
+                words,
+                encoder.sequences(dialogues),
+                &settings.topics,
+                settings.seed.0,
+            )?,
+        };
+        report(Progress::Words {
+            tokenizer: encoder.tokenizer(),
+            words,
+            with_vectors: vectors.words().count(),
+            skipped_lines: &skipped_lines,
+        });
+
+        let mut preparer = Preparer { settings: settings.clone(), encoder, neighbours: None, lexicon: None };
+        let examples = preparer.examples(corpus);
+        preparer.fit(&examples.train.0, &vectors);
+        let rewards = settings.training.objective.reward.is_some_and(|reward| reward.alpha > 0.);
+        if rewards && preparer.lexicon.as_ref().is_some_and(|lexicon| lexicon.association_count() == 0) {
+            return Err(Error::EmptyLexicon { min_count: settings.lexicon.min_count });
+        }
+        let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
+        let model = model.with_word_vectors(|word| vectors.get(word))?;
+
+        let mut trained_on: Vec<_> = dialogues.iter().map(short_fingerprint).collect();
+        trained_on.sort_unstable();
+        let run = Self {
+            preparer,
+            model,
+            history: History::default(),
+            data: corpus.path().to_owned(),
+            background: dialogues[0].background.clone(),
+            trained_on,
+        };
+        Ok((run, vectors, examples))
+    }
+
+    /// Lends `drive` a training of this run's model, at its first step.
+    pub(crate) fn with_training(
+        &mut self,
+        examples: &Examples,
+        drive: impl FnOnce(&mut Training) -> Result<()>,
+    ) -> Result<()> {
+        let Settings { training: settings, seed, .. } = self.preparer.settings;
+        let (train, valid) =
+            (self.preparer.dataset(&examples.train.0), self.preparer.dataset(&examples.valid.0));
+        let mut training = Training::new(Trainer::new(&mut self.model, settings)?, &train, &valid, seed)?;
+        drive(&mut training)?;
+        self.history = training.history().clone();
+        Ok(())
+    }
+}
