@@ -62,14 +62,15 @@ impl Corpus {
     }
 
     /// A hash of all that training reads from one split, in order: its turns as written, which of them are
-    /// replies, and their facts. It is the same on every machine.
+    /// replies, and their facts, background aside. It is the same on every machine.
     pub fn checksum(&self, split: Split) -> u128 {
+        const END_OF_DIALOGUE: u128 = 0;
         let mut hasher = Xxh3::new();
         for dialogue in self.split(split) {
             let turns = dialogue.turns.iter().map(|turn| xxh3_128(turn.as_bytes()));
             let replies =
                 dialogue.replies().flat_map(|turn| [turn as u128, dialogue.facts_for(turn).fingerprint()]);
-            let parts = turns.chain(replies).chain([dialogue.background.fingerprint()]);
+            let parts = turns.chain(replies).chain([END_OF_DIALOGUE]);
             parts.for_each(|part| hasher.update(&part.to_le_bytes()));
         }
         hasher.digest128()

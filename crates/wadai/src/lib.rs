@@ -36,6 +36,7 @@ mod model_name;
 mod prepare;
 mod reply;
 mod run;
+mod seen;
 mod settings;
 mod store;
 mod train;

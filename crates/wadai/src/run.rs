@@ -8,6 +8,7 @@ use wadai_models::{History, Model};
 
 use crate::Settings;
 use crate::prepare::Preparer;
+use crate::seen::Seen;
 
 /// A trained model with its vocabulary and lexicons.
 pub struct Run {
@@ -17,8 +18,7 @@ pub struct Run {
     pub(crate) data: PathBuf,
     /// The facts that every training dialogue was given, for dialogues that bring none in their place.
     pub(crate) background: Document,
-    /// The training dialogues' short fingerprints, ascending.
-    pub(crate) trained_on: Vec<u64>,
+    pub(crate) seen: Seen,
 }
 
 impl Run {
@@ -50,13 +50,4 @@ impl Run {
         }
         dialogues
     }
-
-    /// Whether `dialogue` was in its training split, under any id.
-    pub fn trained_on(&self, dialogue: &Dialogue) -> bool {
-        self.trained_on.binary_search(&short_fingerprint(dialogue)).is_ok()
-    }
-}
-
-pub(crate) fn short_fingerprint(dialogue: &Dialogue) -> u64 {
-    dialogue.fingerprint() as u64
 }

@@ -137,9 +137,13 @@ impl Settings {
         self.vectors.iter_mut().chain(&mut self.corpus.dictionary).chain(&mut self.data.facts)
     }
 
-    /// A phrase for each key that differs.
+    /// A phrase for each key that differs. Files may have moved, since a run holds what it took from them.
     pub(crate) fn changes_from(&self, before: &Self) -> Vec<String> {
-        let [before, now] = [before, self].map(|settings| serde_json::to_value(settings).unwrap_or_default());
+        let [before, now] = [before, self].map(|settings| {
+            let mut settings = settings.clone();
+            settings.paths().for_each(|path| *path = path.file_name().unwrap_or_default().into());
+            serde_json::to_value(settings).unwrap_or_default()
+        });
         differences("", &before, &now)
     }
 

@@ -5,7 +5,7 @@ use wadai_models::{Event, History, Model, Trainer, Training};
 use wadai_topic_drift::{BrokenWords, WordVectors};
 
 use crate::prepare::{Examples, Preparer};
-use crate::run::short_fingerprint;
+use crate::seen::Seen;
 use crate::{Error, Result, Run, Settings};
 
 /// News from training.
@@ -23,7 +23,7 @@ pub enum Progress<'a> {
         /// The lines of the vector file that were skipped as broken.
         skipped_lines: &'a [usize],
     },
-    /// A checkpoint could not be read, and an older one was used.
+    /// A checkpoint was damaged, and an older one was used.
     BadCheckpoint(&'a Error),
     /// The examples are ready, and steps start.
     Starting {
@@ -107,15 +107,13 @@ impl Run {
         let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
         let model = model.with_word_vectors(|word| vectors.get(word))?;
 
-        let mut trained_on: Vec<_> = dialogues.iter().map(short_fingerprint).collect();
-        trained_on.sort_unstable();
         let run = Self {
             preparer,
             model,
             history: History::default(),
             data: corpus.path().to_owned(),
             background: dialogues[0].background.clone(),
-            trained_on,
+            seen: Seen::new(corpus),
         };
         Ok((run, vectors, examples))
     }

@@ -25,6 +25,8 @@ pub fn read_prompts<'a>(
             Ok(native::parse(line)
                 .map_err(|cause| Error::line(name, number, cause))?
                 .into_dialogue(None, report))
+        } else if line.contains('\r') {
+            Err(Error::line(name, number, "lines end in a bare carriage return, not LF or CRLF"))
         } else {
             Ok(Dialogue::new((!is_blank(line)).then_some(line)))
         }

@@ -42,6 +42,10 @@ pub struct ReadReport {
     pub blank_lines: usize,
     /// Rows above a table's header, and repeats of the header.
     pub title_rows: usize,
+    /// Tables with no known header, whose first row was taken as data.
+    pub headerless_tables: usize,
+    /// Logs with no conversation column, each taken as one conversation.
+    pub undivided_logs: usize,
     /// Cells of a TSV that look quoted by a spreadsheet, and whose quote marks were kept as text.
     pub quoted_tsv_cells: usize,
     /// What the columns of tables were taken for, with the rows read that way.
@@ -83,6 +87,14 @@ impl ReadReport {
             (splits.chained, "dialogues kept together as parts of one conversation"),
         ];
         let lost = [
+            (
+                self.headerless_tables,
+                "tables with no known header, read from their first row (`--columns` names a header)",
+            ),
+            (
+                self.undivided_logs,
+                "logs read as one conversation (`--columns conversation=HEADER` divides them)",
+            ),
             (self.title_rows, "title rows and repeated headers skipped"),
             (
                 self.quoted_tsv_cells,

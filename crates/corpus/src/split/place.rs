@@ -63,7 +63,7 @@ pub(super) fn plan(
     }
     if !keeps_given && !homes.contains(&Some(Split::Valid)) {
         return Err(format!(
-            "`--split-by {by}` leaves nothing to hold out, because most dialogues have the same {by}: split by dialogue instead"
+            "`--split-by {by}` leaves nothing to hold out, because most dialogues have the same {by}: split by dialogue instead, or exempt an agent who is in them all with `--reply-as`"
         ));
     }
     Ok(Plan { homes, method })

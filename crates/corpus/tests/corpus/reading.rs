@@ -160,6 +160,7 @@ fn a_prompt_is_json_or_plain_text() {
         assert_eq!(prompt(text).unwrap().turns, [text]);
     }
     assert_eq!(prompt(" \t").unwrap(), Dialogue::default());
+    assert_fails_with(prompt("one\rtwo"), "bare carriage return");
     for broken in
         [r#"{"turns": ["a""#, "{'turns': ['a']}", "{turns: []}", r#"{"text": "a"}"#, r#"["a", "b"]"#]
     {

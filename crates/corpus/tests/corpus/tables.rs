@@ -58,6 +58,23 @@ fn a_tsv_that_a_spreadsheet_quoted_is_pointed_out() {
 }
 
 #[test]
+fn a_tsv_whose_quoted_cell_holds_a_line_break_is_refused() {
+    for (table, line) in [("q\ta\nHi\t\"Hello,\nyou.\"\n", 3), ("q\ta\n\"Hi,\nyou.\"\tHello\n", 2)] {
+        assert_fails_with(read_named("chat.tsv", table, ""), &format!(":{line}: a quoted cell runs over"));
+        assert_eq!(read_named("chat.tsv", table, "format = 'csv'").unwrap().pairs(), 1);
+    }
+}
+
+#[test]
+fn a_missing_header_or_conversation_column_is_pointed_out() {
+    let report = |table| read_named("chat.csv", table, "").unwrap().report().clone();
+    assert_eq!(report("Guest,Host\nHi,Hello\n").headerless_tables, 1);
+    assert_eq!(report("case,speaker,text\n1,A,Hi\n1,B,Hello\n").undivided_logs, 1);
+    let clear = report("ticket_id,speaker,text\n1,A,Hi\n1,B,Hello\n");
+    assert_eq!((clear.headerless_tables, clear.undivided_logs), (0, 0));
+}
+
+#[test]
 fn a_doubtful_table_is_refused_with_its_line() {
     let causes = [
         ("q,a\nHi, Bo.,Hello.\n", ":2: this row has 3 cells"),

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use wadai_models::{Checkpoint, Training};
 
 use super::WEIGHTS;
-use super::files::{self, parse_tensors, write_tensors};
+use super::files;
 use super::manifest::Manifest;
+use super::tensors::{Damaged, parse_tensors, write_tensors};
 use crate::{Error, Progress, Result};
 
 /// Leaves room in a minute for the step under way and for the save itself.
@@ -25,28 +26,31 @@ pub(super) struct Checkpoints<'a> {
 }
 
 impl<'a> Checkpoints<'a> {
-    /// Takes `training` to the newest checkpoint that can be read, and reports any newer that cannot.
-    /// With no checkpoint it stays at its start; with only bad ones that is an error.
+    /// Takes `training` to the newest checkpoint that is not damaged, and reports any newer that is.
+    /// With no checkpoint it stays at its start; with only damaged ones that is an error.
     pub fn restore(
         folder: &'a Path,
         manifest: &'a Manifest,
         training: &mut Training,
         report: &mut dyn FnMut(Progress),
     ) -> Result<Self> {
-        let mut bad = Vec::new();
-        let restored = list(folder)?.iter().rev().any(|(_, path)| {
-            let result = files::read(path, |bytes| {
-                let (position, tensors) = parse_tensors(bytes)?;
+        let (checkpoints, mut damaged) = (list(folder)?, Vec::new());
+        for (place, (_, path)) in checkpoints.iter().enumerate().rev() {
+            let mut is_damaged = false;
+            let restored = files::read(path, |bytes| {
+                let (position, tensors) =
+                    parse_tensors(bytes).inspect_err(|cause| is_damaged = cause.is::<Damaged>())?;
                 Ok(training.restore(Checkpoint { position: manifest.accept(position)?, tensors })?)
             });
-            result.map_err(|error| bad.push((path.clone(), error))).is_ok()
-        });
-        for (path, error) in bad {
-            if !restored {
-                return Err(error);
+            match restored {
+                Ok(()) => break,
+                Err(error) if is_damaged && place > 0 => damaged.push((path, error)),
+                Err(error) => return Err(error),
             }
+        }
+        for (path, error) in damaged {
             report(Progress::BadCheckpoint(&error));
-            files::remove(&path)?;
+            files::remove(path)?;
         }
         Ok(Self { folder, manifest, saved_at: Instant::now(), saved_steps: training.history().steps })
     }

@@ -1,12 +1,9 @@
 //! Files that appear whole or not at all, and that say which version they are.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use candle_core::{Device, Tensor};
-use safetensors::SafeTensors;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -15,9 +12,7 @@ use crate::{Error, Result};
 
 /// The hidden folder where a file is written before it takes its place.
 const STAGING: &str = ".wadai-partial";
-/// The key of a safetensors header that holds our JSON.
-const HEADER_KEY: &str = "wadai";
-/// Enough for the fingerprints of ten million dialogues.
+/// Far more than a million words need.
 const MAX_JSON_BYTES: u64 = 256 << 20;
 
 /// Any reason why a file's bytes cannot be made or understood. It is reported with the file's name.
@@ -78,31 +73,16 @@ pub(super) fn from_json<T: DeserializeOwned>(json: &[u8]) -> Converted<T> {
     Ok(serde_json::from_slice(json)?)
 }
 
+pub(super) fn version(json: &[u8]) -> Converted<u32> {
+    Ok(serde_json::from_slice::<Version>(json)?.format_version)
+}
+
 pub(super) fn check_version(json: &[u8]) -> Converted<()> {
-    match serde_json::from_slice::<Version>(json)?.format_version {
+    match version(json)? {
         FORMAT_VERSION => Ok(()),
         other => {
             Err(format!("it has format version {other}, but this wadai reads version {FORMAT_VERSION}")
                 .into())
         }
     }
-}
-
-pub(super) fn write_tensors(
-    path: &Path,
-    header: &impl Serialize,
-    tensors: HashMap<String, Tensor>,
-) -> Result<()> {
-    write(path, |staged| {
-        let metadata = HashMap::from([(HEADER_KEY.to_owned(), to_json(header)?)]);
-        Ok(safetensors::serialize_to_file(tensors, Some(metadata), staged)?)
-    })
-}
-
-pub(super) fn parse_tensors<T: DeserializeOwned>(bytes: Vec<u8>) -> Converted<(T, HashMap<String, Tensor>)> {
-    let (_, layout) =
-        SafeTensors::read_metadata(&bytes).map_err(|cause| format!("the file is damaged: {cause}"))?;
-    let header = layout.metadata().as_ref().and_then(|metadata| metadata.get(HEADER_KEY));
-    let header = from_json(header.ok_or("these tensors were not saved by wadai")?.as_bytes())?;
-    Ok((header, candle_core::safetensors::load_buffer(&bytes, &Device::Cpu)?))
 }

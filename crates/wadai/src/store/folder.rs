@@ -4,7 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use wadai_corpus::{Corpus, Split};
+use wadai_corpus::Corpus;
+use wadai_topic_drift::WordVectors;
 
 use super::checkpoints::{self, Checkpoints};
 use super::manifest::Manifest;
@@ -12,6 +13,8 @@ use super::{FILES, MANIFEST, files};
 use crate::{Error, Progress, Result, Run, Settings};
 
 const LOCK: &str = ".wadai-lock";
+/// Exists while a run's first files are written, and shows after a kill that they are ours to replace.
+const STARTING: &str = ".wadai-starting";
 
 /// A folder claimed for training. While it is held no other training can claim it, but
 /// [`Run::load`] works.
@@ -25,32 +28,37 @@ pub struct RunFolder {
 impl RunFolder {
     /// Claims a folder that is empty or does not exist yet. Hidden files do not count.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        // One that is not ours is refused before the lock, which would leave a file in it.
-        require_ours(path)?;
-        let folder = Self::overwrite(path)?;
-        require_empty(path).map(|()| folder)
+        Self::claim(path.as_ref(), require_empty)
     }
 
-    /// Claims any folder. A run in it is replaced once the new one is ready to train; other files stay.
+    /// Claims a folder whose run, if it has one, is replaced once the new one is ready to train. Other files
+    /// stay, so with no run, one that has the name of a run's file is an error.
     pub fn overwrite(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref().to_owned();
-        let lock = fs::create_dir_all(&path)
-            .and_then(|()| File::create(path.join(LOCK)))
-            .map_err(Error::file(&path))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(Error::Busy(path)),
-            // Some network file systems have no locks, and runs must be possible there too.
-            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self { path, resumes: false, _lock: lock }),
-        }
+        Self::claim(path.as_ref(), |path| if holds_run(path) { Ok(()) } else { require_no_clash(path) })
     }
 
-    /// Claims a folder to go on with the run in it, or to start one where there is none yet.
+    /// Claims a folder to go on with the run in it, or to start one if it is empty.
     pub fn resume(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        require_ours(path)?;
-        let folder = Self::overwrite(path)?;
-        Ok(Self { resumes: path.join(MANIFEST).try_exists().map_err(Error::file(path))?, ..folder })
+        let has_manifest = |path: &Path| path.join(MANIFEST).exists();
+        let folder = Self::claim(path.as_ref(), |path| {
+            if has_manifest(path) || holds_run(path) { Ok(()) } else { require_empty(path) }
+        })?;
+        Ok(Self { resumes: has_manifest(&folder.path), ..folder })
+    }
+
+    fn claim(path: &Path, check: impl Fn(&Path) -> Result<()>) -> Result<Self> {
+        // Once before the lock, to leave no file in a folder that is refused, and once under it.
+        check(path)?;
+        let lock = fs::create_dir_all(path)
+            .and_then(|()| File::create(path.join(LOCK)))
+            .map_err(Error::file(path))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(Error::Busy(path.to_owned())),
+            // Some network file systems have no locks, and runs must be possible there too.
+            Ok(()) | Err(TryLockError::Error(_)) => {
+                check(path).map(|()| Self { path: path.to_owned(), resumes: false, _lock: lock })
+            }
+        }
     }
 
     /// Does what [`Run::train`] does, saving as it goes. When `stop` is set, it saves and returns a run
@@ -76,9 +84,7 @@ impl RunFolder {
             (run, manifest, examples)
         } else {
             let (run, vectors, examples) = Run::untrained(corpus, &settings, &mut report)?;
-            FILES.iter().try_for_each(|name| files::remove(&self.path.join(name)))?;
-            checkpoints::remove_all_but(&self.path, 0)?;
-            let manifest = run.write(&self.path, &vectors, data_checksum(corpus))?;
+            let manifest = self.start(&run, &vectors)?;
             (run, manifest, examples)
         };
 
@@ -100,30 +106,52 @@ impl RunFolder {
         Ok(run)
     }
 
+    /// Puts an untrained run in the place of any other.
+    fn start(&self, run: &Run, vectors: &WordVectors) -> Result<Manifest> {
+        let marker = self.path.join(STARTING);
+        File::create(&marker).map_err(Error::file(&marker))?;
+        FILES.iter().try_for_each(|name| files::remove(&self.path.join(name)))?;
+        checkpoints::remove_all_but(&self.path, 0)?;
+        let manifest = run.write(&self.path, vectors)?;
+        files::remove(&marker).map(|()| manifest)
+    }
+
     /// The saved run, if it had the same data and settings.
     fn reopen(&self, corpus: &Corpus, settings: &Settings) -> Result<(Run, Manifest)> {
-        let manifest = Manifest::read(&self.path)?;
-        let mut changes = settings.changes_from(&manifest.settings);
-        if changes.is_empty() && manifest.data_checksum != data_checksum(corpus) {
+        let run = Run::load(&self.path)?;
+        let mut changes = settings.changes_from(run.settings());
+        if changes.is_empty() && !run.came_from(corpus) {
             changes.push(format!(
                 "the dialogues of {} are not those that it was trained on",
                 corpus.path().display()
             ));
         }
+        if changes.is_empty()
+            && corpus.dialogues().iter().any(|dialogue| dialogue.background != run.background)
+        {
+            changes.push("the text of `data.facts` has changed".into());
+        }
         if !changes.is_empty() {
             return Err(Error::Changed { path: self.path.clone(), changes });
         }
-        Ok((Run::load(&self.path)?, manifest))
+        files::remove(&self.path.join(STARTING))?;
+        Ok((run, Manifest::read(&self.path)?))
     }
 }
 
-fn data_checksum(corpus: &Corpus) -> String {
-    [Split::Train, Split::Valid].map(|split| format!("{:032x}", corpus.checksum(split))).concat()
+/// Whether the files that have a run's names are ours. Other programs write a `run.json` too.
+fn holds_run(path: &Path) -> bool {
+    path.join(STARTING).exists() || files::read(&path.join(MANIFEST), |json| files::version(&json)).is_ok()
 }
 
-/// The folder is empty, or a training has been in it.
-fn require_ours(path: &Path) -> Result<()> {
-    if [LOCK, MANIFEST].iter().any(|name| path.join(name).exists()) { Ok(()) } else { require_empty(path) }
+fn require_no_clash(path: &Path) -> Result<()> {
+    let checkpoints = checkpoints::list(path).unwrap_or_default().into_iter().map(|(_, path)| path);
+    match FILES.iter().map(|name| path.join(name)).chain(checkpoints).find(|file| file.exists()) {
+        Some(file) => Err(Error::file(&file)(
+            "this is not part of a whole run, so it is not replaced; move it, or choose another folder",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn require_empty(path: &Path) -> Result<()> {

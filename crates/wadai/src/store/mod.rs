@@ -5,6 +5,7 @@ mod files;
 mod folder;
 mod manifest;
 mod saved;
+mod tensors;
 
 pub use folder::RunFolder;
 
@@ -18,8 +19,8 @@ const DICTIONARY: &str = "dictionary.bin";
 const VECTORS: &str = "vectors.safetensors";
 const NEIGHBOURS: &str = "neighbours.safetensors";
 const LEXICON: &str = "lexicon.safetensors";
-const TRAINED_ON: &str = "trained-on.json";
-const FACTS: &str = "facts.json";
+const TRAINED_ON: &str = "trained-on.safetensors";
+const FACTS: &str = "background.json";
 
 /// A folder that has the manifest is taken to be a whole run, so that is written last and removed first.
 const FILES: [&str; 9] =

@@ -3,22 +3,23 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use candle_core::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Document, Encoder};
 use wadai_models::Model;
 use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::{Neighbours, WordVectors};
 
-use super::files::{self, from_json, parse_tensors, to_json};
+use super::files::{self, from_json, to_json};
 use super::manifest::Manifest;
+use super::tensors::{parse_tensors, tensors_to_bytes, write_tensors};
 use super::{DICTIONARY, ENCODER, FACTS, LEXICON, NEIGHBOURS, TRAINED_ON, VECTORS, WEIGHTS};
 use crate::prepare::Preparer;
+use crate::seen::Seen;
 use crate::{Result, Run};
 
-#[derive(Serialize, Deserialize)]
-struct TrainedOn {
-    fingerprints: Vec<u64>,
-}
+/// The one tensor of its file. candle has no unsigned 64-bit type, so it holds their bits as signed.
+const FINGERPRINTS: &str = "fingerprints";
 
 #[derive(Serialize, Deserialize)]
 struct Facts {
@@ -50,7 +51,11 @@ impl Run {
             neighbours: model.uses_drift_words().then(neighbours).transpose()?,
             lexicon: model.uses_predicted_words().then(lexicon).transpose()?,
         };
-        let TrainedOn { fingerprints } = manifest.read_file(folder, TRAINED_ON, |json| from_json(&json))?;
+        let fingerprints = manifest.read_file(folder, TRAINED_ON, |bytes| {
+            let ((), tensors) = parse_tensors(bytes)?;
+            let bits = tensors.get(FINGERPRINTS).ok_or("it has no fingerprints")?.to_vec1::<i64>()?;
+            Ok(bits.into_iter().map(i64::cast_unsigned).collect())
+        })?;
         let (history, model) = files::read(&folder.join(WEIGHTS), |bytes| {
             let (history, weights) = parse_tensors(bytes)?;
             Ok((manifest.accept(history)?, Model::from_weights(manifest.network, weights)?))
@@ -61,7 +66,7 @@ impl Run {
             history,
             data: manifest.data.into(),
             background,
-            trained_on: fingerprints,
+            seen: Seen { checksum: manifest.data_checksum, fingerprints },
         })
     }
 
@@ -72,23 +77,22 @@ impl Run {
     }
 
     /// Writes every file, the manifest last.
-    pub(super) fn write(
-        &self,
-        folder: &Path,
-        vectors: &WordVectors,
-        data_checksum: String,
-    ) -> Result<Manifest> {
+    pub(super) fn write(&self, folder: &Path, vectors: &WordVectors) -> Result<Manifest> {
         let Preparer { settings, encoder, neighbours, lexicon } = &self.preparer;
         let mut manifest = Manifest {
             settings: settings.clone(),
             network: *self.model.config(),
             data: self.data.display().to_string(),
-            data_checksum,
+            data_checksum: self.seen.checksum.clone(),
             checksums: Default::default(),
         };
         manifest.add_file(folder, ENCODER, || Ok(to_json(encoder)?.into()))?;
         manifest.add_file(folder, TRAINED_ON, || {
-            Ok(to_json(&TrainedOn { fingerprints: self.trained_on.clone() })?.into())
+            let bits = Tensor::from_iter(
+                self.seen.fingerprints.iter().map(|bits| bits.cast_signed()),
+                &Device::Cpu,
+            )?;
+            tensors_to_bytes(&(), [(FINGERPRINTS.to_owned(), bits)].into())
         })?;
         manifest.add_file(folder, VECTORS, || Ok(vectors.to_bytes()))?;
         if let Some(dictionary) = encoder.dictionary_bytes() {
@@ -104,7 +108,7 @@ impl Run {
         if let Some(lexicon) = lexicon {
             manifest.add_file(folder, LEXICON, || Ok(lexicon.to_bytes()))?;
         }
-        files::write_tensors(&folder.join(WEIGHTS), &manifest.stamp(&self.history), self.model.weights())?;
+        write_tensors(&folder.join(WEIGHTS), &manifest.stamp(&self.history), self.model.weights())?;
         manifest.write(folder)?;
         Ok(manifest)
     }

@@ -45,6 +45,9 @@ fn a_shift_jis_table_trains_and_is_read_the_same_way_again() {
     let history = folder.json(&format!("{train} --encoding shift_jis"));
     assert_eq!(folder.json("eval run --split valid")["perplexity"], history["kept"]["perplexity"]);
 
+    folder.write("plain.csv", "utterance,reply\n猫です,犬です\n");
+    assert_eq!(folder.json("eval run plain.csv")["examples"], 1);
+
     let expected = folder.succeed("reply run", "こんにちは").0;
     assert!(!expected.is_ascii() && !expected.contains(' '), "{expected}");
     folder.write("prompt.txt", encoding_rs::SHIFT_JIS.encode("こんにちは").0);

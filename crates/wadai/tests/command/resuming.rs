@@ -151,10 +151,13 @@ fn changed_settings_or_data_are_refused_by_name() {
 
 #[test]
 fn a_bad_newest_checkpoint_is_named_and_the_one_before_is_used() {
-    for share_left in [0, 2] {
+    let damages: [fn(&mut Vec<u8>); 3] =
+        [Vec::clear, |bytes| bytes.truncate(50_000), |bytes| bytes[50_000] ^= 1];
+    for damage in damages {
         let folder = stopped();
-        let newest = folder.read("run/checkpoint-3.safetensors");
-        folder.write("run/checkpoint-3.safetensors", &newest[..newest.len() * share_left / 4]);
+        let mut newest = folder.read("run/checkpoint-3.safetensors");
+        damage(&mut newest);
+        folder.write("run/checkpoint-3.safetensors", newest);
         let (_, notes) = folder.succeed(&format!("{TRAIN} --out run --resume"), "");
         assert!(notes.contains("checkpoint-3.safetensors: the file is damaged"), "{notes}");
         assert!(notes.contains("steps already done: 24"), "{notes}");
@@ -187,4 +190,30 @@ fn a_run_that_diverges_says_so_and_still_opens() {
     folder.write("short.toml", format!("{SHORT}\nlearning_rate = 1e30"));
     folder.assert_fails(&format!("{TRAIN} --out run"), "not finite");
     assert_eq!(folder.succeed("reply run", "hello").0.lines().count(), 1);
+}
+
+#[test]
+fn a_checkpoint_of_a_newer_version_is_refused_and_kept() {
+    let folder = stopped();
+    let mut newest = folder.read("run/checkpoint-3.safetensors");
+    let key = br#"format_version\": "#;
+    let digit = newest.windows(key.len()).position(|bytes| bytes == key).unwrap() + key.len();
+    newest[digit] = b'9';
+    folder.write("run/checkpoint-3.safetensors", &newest);
+    folder.assert_fails(&format!("{TRAIN} --out run --resume"), "format version 9");
+    assert!(folder.read("run/checkpoint-3.safetensors") == newest);
+}
+
+#[test]
+fn a_file_of_facts_may_move_but_not_change() {
+    let folder = Folder::new();
+    let train = |facts: &str| {
+        format!("train data.jsonl --config tiny.toml --out run --resume --facts {facts}/notes.md")
+    };
+    for (place, notes) in [("here", "Otters swim."), ("moved", "Otters swim."), ("edited", "Otters fly.")] {
+        folder.write(&format!("{place}/notes.md"), notes);
+    }
+    folder.stdout(&train("here"));
+    folder.stdout(&train("moved"));
+    folder.assert_fails(&train("edited"), "`data.facts` has changed");
 }

@@ -31,8 +31,19 @@ fn someone_elses_folder_is_left_alone() {
     for _ in 0..2 {
         folder.assert_fails(&format!("{TRAIN} --out mine"), "not empty");
         folder.assert_fails(&format!("{TRAIN} --out mine --resume"), "not empty");
+        folder.assert_fails(
+            &format!("{TRAIN} --out mine --overwrite"),
+            "weights.safetensors: this is not part of a whole run",
+        );
     }
     assert_eq!(fs::read_dir(folder.path("mine")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_run_that_lost_its_manifest_is_not_started_again() {
+    let folder = Folder::with_run();
+    fs::remove_file(folder.path("run/run.json")).unwrap();
+    folder.assert_fails(&format!("{TRAIN} --out run --resume"), "not empty");
 }
 
 #[test]
@@ -72,9 +83,13 @@ fn a_damaged_mismatched_or_newer_run_is_refused_by_file() {
     folder
         .write("fewer.jsonl", text(folder.read("data.jsonl")).lines().skip(9).collect::<Vec<_>>().join("\n"));
     folder.stdout("train fewer.jsonl --config tiny.toml --out other");
-    for name in
-        ["run.json", "encoder.json", "weights.safetensors", "neighbours.safetensors", "trained-on.json"]
-    {
+    for name in [
+        "run.json",
+        "encoder.json",
+        "weights.safetensors",
+        "neighbours.safetensors",
+        "trained-on.safetensors",
+    ] {
         let (path, whole) = (format!("run/{name}"), folder.read(&format!("run/{name}")));
         folder.write(&path, &whole[..whole.len() / 2]);
         folder.assert_fails("reply run", name);

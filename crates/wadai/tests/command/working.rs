@@ -90,10 +90,20 @@ fn eval_scores_all_of_a_new_file_but_what_was_trained_on() {
     assert_eq!(folder.json("eval run")["examples"], examples("test"));
 
     folder.write("copy.jsonl", folder.read("data.jsonl"));
-    assert_eq!(folder.json("eval run copy.jsonl")["examples"], examples("valid") + examples("test"));
-    assert!(
-        folder.succeed("eval run copy.jsonl", "").1.contains("left out because the run was trained on them")
-    );
+    assert_eq!(folder.json("eval run copy.jsonl")["examples"], examples("test"));
+
+    let corpus = Corpus::read(folder.path("data.jsonl")).unwrap();
+    let learnt = &corpus.split(Split::Train)[0].turns;
+    let lines = [
+        json!({"turns": learnt}),
+        json!({"turns": learnt[1..3]}),
+        json!({"turns": ([&learnt[..], &["Bye.".into()]].concat())}),
+        json!({"turns": ["The violin?", "The tulip.", "The otter!"]}),
+        json!({"turns": ["The otter?", "The violin."]}),
+    ];
+    folder.write("new.jsonl", lines.map(|line| line.to_string()).join("\n"));
+    assert_eq!(folder.json("eval run new.jsonl")["examples"], 3);
+    assert!(folder.succeed("eval run new.jsonl", "").1.contains("because the run was trained on them: 3"));
 }
 
 #[test]

@@ -98,7 +98,8 @@ impl Field {
             Self::Facts => "facts fact knowledge document persona 知識 事実 文書 資料 ペルソナ",
             Self::Conversation => {
                 "conversation conversationid convid conv dialogue dialogueid dialog dialogid session sessionid thread \
-                 threadid chat chatid 会話 会話id 会話番号 対話 対話id 対話番号 セッション セッションid スレッド スレッドid"
+                 threadid chat chatid ticketid roomid 問い合わせid \
+                 会話 会話id 会話番号 対話 対話id 対話番号 セッション セッションid スレッド スレッドid"
             }
             Self::Speaker => {
                 "speaker speakerid speakername role author sender from user userid username name 話者 話者id 話者名 \

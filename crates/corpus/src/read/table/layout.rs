@@ -105,6 +105,23 @@ impl Layout {
         (!is_blank(label)).then(|| label.to_owned())
     }
 
+    /// Counts what was passed over or assumed in finding the layout.
+    pub fn report(&self, report: &mut ReadReport) {
+        report.title_rows += self.title_rows;
+        report.headerless_tables += usize::from(self.header.is_empty());
+        let is_log = self.column(Field::Speaker).is_some();
+        report.undivided_logs += usize::from(is_log && self.column(Field::Conversation).is_none());
+    }
+
+    /// Whether `row` lacks cells, and ends inside quotes or starts inside them.
+    fn is_part_of_quoted_cell(&self, row: &Row) -> bool {
+        let unpaired = |cell: &&String| cell.matches('"').count() % 2 == 1;
+        let is_expected = |field| field != Field::Facts || !self.header.is_empty();
+        self.columns.iter().any(|&(field, column)| is_expected(field) && column >= row.cells.len())
+            && (row.cells.last().filter(unpaired).is_some_and(|cell| cell.starts_with('"'))
+                || row.cells.first().filter(unpaired).is_some_and(|cell| cell.ends_with('"')))
+    }
+
     /// Refuses a row whose cells have shifted, and counts the cells that are not read or may be misread.
     pub fn check(&self, row: &Row, walls: Walls, report: &mut ReadReport) -> Result<(), String> {
         if row.width() > self.width && walls != Walls::Grid {
@@ -118,6 +135,11 @@ impl Layout {
                 row.width(),
                 self.width
             ));
+        }
+        if walls == Walls::Tabs && self.is_part_of_quoted_cell(row) {
+            return Err(
+                "a quoted cell runs over a line break, as spreadsheets save it: pass `--format csv`".into()
+            );
         }
         for (column, cell) in row.cells.iter().enumerate() {
             if self.columns.iter().all(|&(_, used)| used != column) && !is_blank(cell) {

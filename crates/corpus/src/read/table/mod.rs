@@ -90,7 +90,7 @@ fn read(
     let Some(first_line) = sample.first().map(|row| row.line) else { return Ok(()) };
     let layout = Layout::find(&sample, &collector.options.columns, walls)
         .map_err(|cause| Error::line(path, first_line, cause))?;
-    collector.report.title_rows += layout.title_rows;
+    layout.report(&mut collector.report);
 
     let (mut log, mut rows_read, mut width) = (Log::default(), 0, 0);
     for row in sample.into_iter().skip(layout.first_row()).map(Ok).chain(rows) {

@@ -1,7 +1,7 @@
 //! `wadai eval`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
@@ -57,23 +57,29 @@ impl Eval {
         })
     }
 
-    /// Reads as training did, but for the facts, which the run has, and another file's format and encoding.
+    /// Reads as training did, but for the facts, which the run has. Other data has its own format and
+    /// encoding, and may lack the columns and speakers that were named.
     fn corpus(&self, run: &Run) -> Result<Corpus> {
-        let mut trained = ReadOptions { facts: Vec::new(), ..run.settings().data.clone() };
-        let Some(data) = &self.data else {
-            return Corpus::read_with(run.data(), &self.reading.over(trained)).map_err(|error| {
+        let trained = ReadOptions { facts: Vec::new(), ..run.settings().data.clone() };
+        let read = |data: &Path, base| Corpus::read_with(data, &self.reading.over(base));
+        match &self.data {
+            Some(data) if !data.canonicalize().is_ok_and(|data| data == run.data()) => {
+                let alike = ReadOptions { format: None, encoding: None, ..trained };
+                Ok(read(data, alike).or_else(|_| read(data, ReadOptions::default()))?)
+            }
+            _ => read(run.data(), trained).map_err(|error| {
                 anyhow!("{error}\nThat is the run's own data; if it has moved, give its path after the run's")
-            });
-        };
-        if !data.canonicalize().is_ok_and(|data| data == run.data()) {
-            (trained.format, trained.encoding) = (None, None);
+            }),
         }
-        Ok(Corpus::read_with(data, &self.reading.over(trained))?)
     }
 
     /// The dialogues asked for. Unless that is the training split, none that the run trained on.
     fn dialogues(&self, run: &Run, corpus: &Corpus) -> Result<Vec<Dialogue>> {
-        let has_splits = corpus.report().splits.method != SplitMethod::Hashed || corpus.path() == run.data();
+        let (is_own, is_in_place) = (run.came_from(corpus), corpus.path() == run.data());
+        if is_in_place && !is_own {
+            note("note: the data is not as it was in training");
+        }
+        let has_splits = is_own || is_in_place || corpus.report().splits.method != SplitMethod::Hashed;
         let split = self.split.or(has_splits.then_some(Split::Test));
         let asked = split.map_or(corpus.dialogues(), |split| corpus.split(split));
         let name = split.map_or("the data".into(), |split| format!("the {split} split"));
@@ -83,7 +89,9 @@ impl Eval {
             corpus.path().display()
         );
 
-        let allowed = |dialogue: &&Dialogue| split == Some(Split::Train) || !run.trained_on(dialogue);
+        // The splits of its own data are already apart.
+        let allowed =
+            |dialogue: &&Dialogue| is_own || split == Some(Split::Train) || !run.trained_on(dialogue);
         let dialogues: Vec<_> = asked.iter().filter(allowed).cloned().collect();
         ensure!(
             !dialogues.is_empty(),

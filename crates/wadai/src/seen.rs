@@ -1,0 +1,51 @@
+//! What a run remembers of its data, so that it is not scored on what it learnt.
+
+use rayon::prelude::*;
+use wadai_corpus::{Corpus, Dialogue, Split};
+
+use crate::Run;
+
+pub(crate) struct Seen {
+    /// Of the training and validation dialogues, with their facts, in order.
+    pub checksum: String,
+    /// Of each training dialogue, and of each of its replies with the turn before. Ascending.
+    pub fingerprints: Vec<u64>,
+}
+
+impl Seen {
+    pub fn new(corpus: &Corpus) -> Self {
+        let dialogues = corpus.split(Split::Train).par_iter();
+        let mut fingerprints: Vec<_> =
+            dialogues.flat_map_iter(|dialogue| pairs(dialogue).chain([fingerprint(dialogue)])).collect();
+        fingerprints.par_sort_unstable();
+        fingerprints.dedup();
+        Self { checksum: checksum(corpus), fingerprints }
+    }
+}
+
+impl Run {
+    /// Whether `corpus` has the very training and validation splits that this run had, wherever it lies.
+    pub fn came_from(&self, corpus: &Corpus) -> bool {
+        self.seen.checksum == checksum(corpus)
+    }
+
+    /// Whether `dialogue` was in its training split, under any id, or at least half of its replies were, each
+    /// after the same turn.
+    pub fn trained_on(&self, dialogue: &Dialogue) -> bool {
+        let is_seen = |fingerprint: &u64| self.seen.fingerprints.binary_search(fingerprint).is_ok();
+        is_seen(&fingerprint(dialogue))
+            || 2 * pairs(dialogue).filter(is_seen).count() >= dialogue.replies().count().max(1)
+    }
+}
+
+fn checksum(corpus: &Corpus) -> String {
+    [Split::Train, Split::Valid].map(|split| format!("{:032x}", corpus.checksum(split))).concat()
+}
+
+fn fingerprint(dialogue: &Dialogue) -> u64 {
+    dialogue.fingerprint() as u64
+}
+
+fn pairs(dialogue: &Dialogue) -> impl Iterator<Item = u64> {
+    dialogue.replies().map(|turn| fingerprint(&Dialogue::new(&dialogue.turns[turn - 1..=turn])))
+}
