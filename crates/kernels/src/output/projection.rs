@@ -1,15 +1,17 @@
 //! The output layer for decoding, where the weights stay the same from step to step.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 
-use super::logits::{BLOCK, BlockedLogits, block_words};
+use super::logits::{BLOCK, BlockedLogits};
 use crate::support::graph::read;
 use crate::support::matmul::{Packed, matrix, multiply, multiply_add};
-use crate::support::pool::Pool;
-use crate::support::simd::add;
+use crate::support::pool::{Buffer, Kind, Pool};
+use crate::support::rows::span;
+use crate::support::simd::{add, add_multiple};
 use crate::{Backend, Form};
 
 /// Output weights made ready for many small products. It has no gradient, and is cheap to clone.
@@ -31,6 +33,8 @@ struct Part {
 enum Weights {
     /// `[feature, word]`, a block of words each.
     Packed(Arc<[Packed]>),
+    /// `[block, feature, word in block]`. They serve one prompt, which would not repay packing.
+    Folded(Arc<Buffer>),
     /// `[feature, word]`
     Plain(Tensor),
 }
@@ -77,15 +81,17 @@ impl Projection {
             bail!("output: {:?} is no basis for part {part}", basis.shape());
         };
         let weights = match weights {
-            Weights::Packed(blocks) => Weights::Packed(read([basis], |[basis]| {
-                let fold = |scratch: &mut Vec<f32>, (block, packed): (usize, &Packed)| {
-                    let words = block_words(block, self.words).len();
-                    scratch.resize(vectors * words, 0.);
-                    multiply(scratch, matrix(basis, width), packed)?;
-                    Ok(Packed::new(matrix(scratch, words)))
-                };
-                blocks.par_iter().enumerate().map_init(Vec::new, fold).collect()
-            })?),
+            Weights::Packed(blocks) => {
+                // Rounded up so that the buffer serves most of the bases that follow.
+                let mut folded = self.pool.take(Kind::Scratch, vectors.next_power_of_two() * self.words);
+                read([basis], |[basis]| {
+                    let parts =
+                        folded[..vectors * self.words].par_chunks_mut(vectors * BLOCK).zip(&blocks[..]);
+                    parts.try_for_each(|(folded, packed)| multiply(folded, matrix(basis, width), packed))
+                })?;
+                Weights::Folded(Arc::new(folded))
+            }
+            Weights::Folded(_) => bail!("output: part {part} already has a basis"),
             Weights::Plain(weights) => Weights::Plain(basis.detach().matmul(weights)?),
         };
         let mut projection = self.clone();
@@ -102,24 +108,46 @@ impl Projection {
             bail!("output: features {features:?} are empty or do not fit the projection");
         }
         let on_host = |(part, features): (&Part, &Tensor)| match &part.weights {
-            Weights::Packed(_) => features.flatten_all()?.to_vec1::<f32>(),
+            Weights::Packed(_) | Weights::Folded(_) => features.flatten_all()?.to_vec1::<f32>(),
             Weights::Plain(weights) => features.contiguous()?.matmul(weights)?.flatten_all()?.to_vec1(),
         };
         let inputs = self.parts.iter().zip(features).map(on_host).collect::<Result<Vec<_>>>()?;
         BlockedLogits::new(&self.pool, (rows, self.words), &[None], |words, block| {
             block.fill(0.);
             for (part, input) in self.parts.iter().zip(&inputs) {
-                match &part.weights {
-                    Weights::Packed(packed) => {
-                        multiply_add(block, matrix(input, part.width), &packed[words.start / BLOCK])?
-                    }
-                    Weights::Plain(_) => {
-                        let rows = block.chunks_mut(words.len()).zip(input.chunks(self.words));
-                        rows.for_each(|(logits, product)| add(logits, &product[words.clone()]));
-                    }
-                }
+                part.add_logits(input, words.clone(), block)?;
             }
             Ok(())
         })
+    }
+}
+
+impl Part {
+    /// Adds its share to the `logits` of one block of `words`. `input` is the features or, for plain weights,
+    /// their whole product.
+    fn add_logits(&self, input: &[f32], words: Range<usize>, logits: &mut [f32]) -> Result<()> {
+        let (rows, width) = (logits.len() / words.len(), self.width);
+        match &self.weights {
+            Weights::Packed(blocks) => {
+                multiply_add(logits, matrix(input, width), &blocks[words.start / BLOCK])?
+            }
+            Weights::Folded(blocks) if rows > 1 => {
+                multiply_add(
+                    logits,
+                    matrix(input, width),
+                    &matrix(&blocks[span(&words, width)], words.len()),
+                )?;
+            }
+            // rten-gemm is slow on one row and weights that are not packed.
+            Weights::Folded(blocks) => {
+                let vectors = blocks[span(&words, width)].chunks(words.len());
+                vectors.zip(input).for_each(|(vector, &scale)| add_multiple(logits, scale, vector));
+            }
+            Weights::Plain(_) => {
+                let rows = logits.chunks_mut(words.len()).zip(input.chunks(input.len() / rows));
+                rows.for_each(|(logits, product)| add(logits, &product[words.clone()]));
+            }
+        }
+        Ok(())
     }
 }
