@@ -79,7 +79,7 @@ impl Adam {
         if !self.slots.iter().map(|slot| slot.parameter.shape()).eq(gradients.iter().map(|g| &g.shape)) {
             bail!("adam: the gradients do not match the parameters");
         }
-        let fused = matches!(self.backend.0, Form::Fused(_));
+        let fused = matches!(self.backend.form, Form::Fused(_));
         let squared_norm = if fused { fused_squared_norm } else { plain_squared_norm };
         let norm = gradients.iter().map(squared_norm).sum::<Result<f64>>()?.sqrt();
         if !norm.is_finite() {

@@ -20,7 +20,7 @@
 //!
 //! ```
 //! use candle_core::{Device, Tensor};
-//! use wadai_kernels::{AttentionPlan, Backend, Segments};
+//! use wadai_kernels::{AttentionPlan, Backend, Precision, Segments};
 //!
 //! // One query attends to two equal keys, so it averages their values.
 //! let plan = AttentionPlan::new(Segments::from_lengths([2]), [(1, 0..1)])?;
@@ -29,7 +29,7 @@
 //! let score = Tensor::new(&[1f32], &Device::Cpu)?;
 //! let values = Tensor::new(&[[2f32], [4.]], &Device::Cpu)?;
 //!
-//! let backend = Backend::fused();
+//! let backend = Backend::fused(Precision::Exact);
 //! let weights = backend.attention_weights(&keys, &query, &score, &plan)?;
 //! assert_eq!(backend.weighted_sums(&weights, &values, &plan)?.to_vec2::<f32>()?, [[3.]]);
 //! # Ok::<(), candle_core::Error>(())
@@ -37,6 +37,7 @@
 
 mod adam;
 mod attention;
+mod device;
 mod gradient;
 mod gru;
 mod linear;
@@ -47,17 +48,31 @@ mod support;
 
 pub use adam::{Adam, AdamSettings};
 pub use attention::{AttentionPlan, Span};
+pub use device::DeviceName;
 pub use gradient::Gradient;
 pub use lookup::Lookup;
 pub use output::{BlockedLogits, Gumbel, LogProbs, LogitBlock, Noise, Pick, Projection, Softmax};
 pub use segments::Segments;
 
-use candle_core::Device;
+use candle_core::{Device, Result};
 use support::pool::Pool;
 
 /// Which form of each operation runs. Clones share their working memory.
 #[derive(Clone, Debug)]
-pub struct Backend(Form);
+pub struct Backend {
+    form: Form,
+    precision: Precision,
+}
+
+/// Whether speed may be had from approximations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    /// Approximations that leave a model's quality as it is.
+    #[default]
+    Fast,
+    /// Every product in full, in `f32`.
+    Exact,
+}
 
 #[derive(Clone, Debug)]
 enum Form {
@@ -67,17 +82,22 @@ enum Form {
 
 impl Backend {
     /// The fused operations, for `f32` tensors on the CPU.
-    pub fn fused() -> Self {
-        Self(Form::Fused(Pool::default()))
+    pub fn fused(precision: Precision) -> Self {
+        Self { form: Form::Fused(Pool::default()), precision }
     }
 
     /// Stock candle operations, for any device.
     pub fn plain() -> Self {
-        Self(Form::Plain)
+        Self { form: Form::Plain, precision: Precision::Exact }
     }
 
     /// The fastest form that runs on `device`.
-    pub fn for_device(device: &Device) -> Self {
-        if device.is_cpu() { Self::fused() } else { Self::plain() }
+    pub fn for_device(device: &Device, precision: Precision) -> Result<Self> {
+        Ok(if device.is_cpu() { Self::fused(precision) } else { Self::plain() })
+    }
+
+    /// Whether it approximates.
+    pub fn precision(&self) -> Precision {
+        self.precision
     }
 }

@@ -19,7 +19,7 @@ impl Backend {
                 weight.shape()
             );
         }
-        match self.0 {
+        match self.form {
             Form::Fused(_) => fused(input, weight, bias),
             Form::Plain => plain(input, weight, bias),
         }

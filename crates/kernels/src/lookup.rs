@@ -16,7 +16,7 @@ impl Backend {
     /// Prepares to read `rows` of `table`, `[word, width]`. They may repeat.
     pub fn lookup(&self, table: &Tensor, rows: impl IntoIterator<Item = u32>) -> Result<Lookup> {
         let mut gathered = None;
-        if matches!(self.0, Form::Fused(_)) && table.track_op() {
+        if matches!(self.form, Form::Fused(_)) && table.track_op() {
             let mut rows: Vec<u32> = rows.into_iter().collect();
             rows.sort_unstable();
             rows.dedup();

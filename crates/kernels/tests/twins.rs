@@ -55,7 +55,7 @@ fn assert_twins(seed: u64, operation: impl Fn(&mut Trial) -> Result<Vec<Tensor>>
         let values = |tensor: &Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
         outputs.iter().map(|tensor| (tensor.dims().to_vec(), values(tensor))).collect::<Vec<_>>()
     };
-    let backend = Backend::fused();
+    let backend = Backend::fused(wadai_kernels::Precision::Exact);
     let (fused, plain) = (run(&backend), run(&Backend::plain()));
     assert_eq!(fused, run(&backend), "reused working memory changes the result");
     assert_eq!(fused.len(), plain.len());
@@ -200,7 +200,7 @@ proptest! {
 /// The expected values are those of PyTorch's `clip_grad_norm_` and `Adam`.
 #[test]
 fn adam_clips_corrects_its_bias_and_skips_a_non_finite_gradient() -> Result<()> {
-    for backend in [Backend::fused(), Backend::plain()] {
+    for backend in [Backend::fused(wadai_kernels::Precision::Exact), Backend::plain()] {
         let parameter = Var::new(&[1f32, 2.], &Device::Cpu)?;
         let mut adam = Adam::new(backend, [parameter.clone()])?;
         let mut step = |gradient: [f32; 2]| {

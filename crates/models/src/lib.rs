@@ -46,3 +46,4 @@ pub use model::Model;
 pub use sample::{Dataset, Sample};
 pub use seed::Seed;
 pub use train::{Checkpoint, Epoch, Event, History, Position, TrainSettings, Trainer, Training};
+pub use wadai_kernels::{DeviceName, Precision};

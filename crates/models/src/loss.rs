@@ -75,6 +75,7 @@ pub struct Randomness {
     /// The noise g of Eq. (P3).
     pub gumbel: Noise,
     dropout: Vec<Seed>,
+    step: Option<usize>,
 }
 
 impl Randomness {
@@ -89,7 +90,14 @@ impl Randomness {
         Self {
             gumbel: Noise::Seeded(per_word("gumbel").map(|seed| seed.0).collect()),
             dropout: per_word("dropout").collect(),
+            step: None,
         }
+    }
+
+    /// Says which step of training this is. A model that may approximate then scores the targets
+    /// against that step's sample of the vocabulary, rather than all of it.
+    pub fn at_step(self, step: usize) -> Self {
+        Self { step: Some(step), ..self }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use candle_core::Tensor;
+use candle_core::{Device, Tensor, Var};
 use wadai_corpus::WordId;
-use wadai_kernels::{Backend, Projection};
+use wadai_kernels::{Backend, Precision, Projection};
 
 use crate::batch::Batch;
 use crate::likelihood::TeacherForced;
@@ -37,12 +37,27 @@ impl Model {
     /// A model with a copy of `weights`, as [`Self::weights`] names them, on their device.
     pub fn from_weights(config: Config, weights: HashMap<String, Tensor>) -> Result<Self> {
         config.validate()?;
-        let backend =
-            weights.get(OUTPUT).map_or_else(Backend::plain, |weight| Backend::for_device(weight.device()));
+        let device = weights.get(OUTPUT).map_or(&Device::Cpu, Tensor::device);
+        let backend = Backend::for_device(device, Precision::default())?;
         let mut given = Given { unused: weights, parameters: Parameters::new() };
         Network::new(&config, &backend, &mut given)?;
         refuse_leftovers(given.unused)?;
         Ok(Self { config, backend, parameters: given.parameters, projection: OnceLock::new() })
+    }
+
+    /// The same model on `device`, with the fastest kernels that `precision` allows there.
+    pub fn on(mut self, device: &Device, precision: Precision) -> Result<Self> {
+        if !device.same_device(self.device()) {
+            for parameter in self.parameters.values_mut() {
+                *parameter = Var::from_tensor(&parameter.detach().to_device(device)?)?;
+            }
+        }
+        Ok(self.with_backend(Backend::for_device(device, precision)?))
+    }
+
+    /// Where its weights are.
+    pub fn device(&self) -> &Device {
+        self.parameters[OUTPUT].device()
     }
 
     /// The same model on other kernels. The fastest for the device are the default.

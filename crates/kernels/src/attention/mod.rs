@@ -27,7 +27,7 @@ impl Backend {
         {
             bail!("attention: keys {keys:?} and queries {queries:?} do not fit the plan");
         }
-        match self.0 {
+        match self.form {
             Form::Fused(_) => weights::fused(keys, queries, score, plan),
             Form::Plain => plain::weights(keys, queries, score, plan),
         }
@@ -39,7 +39,7 @@ impl Backend {
         if weights.dims1()? != plan.total(|g| &g.weights) || values.dims2()?.0 != plan.keys.total() {
             bail!("attention: weights {weights:?} and values {values:?} do not fit the plan");
         }
-        match self.0 {
+        match self.form {
             Form::Fused(_) => sums::fused(weights, values, plan),
             Form::Plain => plain::sums(weights, values, plan),
         }

@@ -41,7 +41,7 @@ impl Backend {
             bail!("gru: every token needs a row among the {known_words} inputs");
         }
         let job = Job { words: words.to_vec(), sequences: sequences.clone(), directions, hidden };
-        match &self.0 {
+        match &self.form {
             Form::Fused(pool) => fused::gru(pool, job, inputs, recurrent, initial),
             Form::Plain => plain::gru(&job, inputs, recurrent, initial),
         }

@@ -63,7 +63,7 @@ impl Backend {
             }
             softmax.gumbel.as_ref().map_or(Ok(()), |gumbel| gumbel.check(rows, words))?;
         }
-        let (values, fused_gradient) = match &self.0 {
+        let (values, fused_gradient) = match &self.form {
             Form::Fused(pool) => {
                 let slot = GradientSlot::default();
                 (fused::log_probs(pool, features, weight, softmaxes, slot.clone())?, Some(slot))

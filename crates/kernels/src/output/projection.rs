@@ -51,7 +51,7 @@ impl Backend {
             let columns = first..first + part_width;
             let pack =
                 |block: &[f32]| Packed::new(matrix(block, width).slice((.., columns.clone())).transposed());
-            let weights = match self.0 {
+            let weights = match self.form {
                 Form::Fused(_) => {
                     let blocks =
                         read([weight], |[weight]| Ok(weight.par_chunks(BLOCK * width).map(pack).collect()))?;

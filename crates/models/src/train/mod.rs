@@ -37,6 +37,7 @@ impl<'a> Trainer<'a> {
     pub fn step(&mut self, samples: &[Sample], randomness: Randomness) -> Result<Losses> {
         let TrainSettings { learning_rate, max_gradient_norm: max_norm, objective, .. } = self.settings;
         on_the_pool(|| {
+            let randomness = randomness.at_step(self.adam.steps());
             let (losses, gradients) = self.model.gradients(samples, &objective, randomness)?;
             let gradients: Vec<_> = gradients.into_values().collect();
             if losses.total.is_finite()

@@ -14,7 +14,7 @@ pub const VOCABULARY: usize = 23;
 pub const ARCHITECTURES: [Architecture; 2] = [Architecture::Seq2seq, Architecture::TopicDrifter];
 
 pub fn backends() -> [Backend; 2] {
-    [Backend::fused(), Backend::plain()]
+    [Backend::fused(wadai_kernels::Precision::Exact), Backend::plain()]
 }
 
 pub fn golden_file(name: &str) -> PathBuf {
