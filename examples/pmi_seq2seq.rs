@@ -1,18 +1,23 @@
 //! The PMI-reward seq2seq, stage by stage: trains a small one with and without the reward, and counts
 //! the predicted words in their replies to the validation split.
 //!
-//! `cargo run --release --example pmi_seq2seq [DATA]`
+//! `cargo run --release --example pmi_seq2seq -- [DATA] [--device cuda] [--exact]`
 
+mod options;
+
+use clap::Parser;
+use options::Options;
 use wadai_corpus::{Corpus, Encoder, Example, Split};
 use wadai_decode::Method;
 use wadai_models::{Architecture, Config, Model, Objective, Reward, Sample, Seed, TrainSettings, Trainer};
 use wadai_pmi_lexicon::Lexicon;
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/dialogues.jsonl");
 const SEED: Seed = Seed(0);
 
 fn main() -> anyhow::Result<()> {
-    let corpus = Corpus::read(std::env::args_os().nth(1).unwrap_or(FIXTURE.into()))?;
+    let options = Options::parse();
+    let device = options.device.open()?;
+    let corpus = Corpus::read(&options.data)?;
     let last_turn_only = wadai_corpus::Settings { context_turns: 1, facts: 0, ..Default::default() };
     let encoder = Encoder::fit(corpus.split(Split::Train), &last_turn_only)?;
     let vocabulary = encoder.vocabulary().len();
@@ -28,7 +33,7 @@ fn main() -> anyhow::Result<()> {
 
     for alpha in [0., 0.1] {
         let config = Config { architecture: Architecture::Seq2seq, vocabulary, embedding: 64, hidden: 64 };
-        let mut model = Model::new(config, SEED)?;
+        let mut model = Model::new(config, SEED)?.on(&device, options.precision())?;
         let objective =
             Objective { reward: Some(Reward { alpha, ..Reward::default() }), ..Objective::default() };
         let training =

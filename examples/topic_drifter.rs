@@ -1,18 +1,23 @@
 //! The Topic Drifter, stage by stage: trains a small one, then shows and scores its held-out replies.
 //!
-//! `cargo run --release --example topic_drifter [DATA]`
+//! `cargo run --release --example topic_drifter -- [DATA] [--device cuda] [--exact]`
 
+mod options;
+
+use clap::Parser;
+use options::Options;
 use wadai_corpus::{Corpus, Encoder, Example, Split, WordId};
 use wadai_decode::Method;
 use wadai_metrics::{Bleu, Dist};
 use wadai_models::{Architecture, Config, Event, Model, Sample, Seed, TrainSettings, Trainer};
 use wadai_topic_drift::{DriftLabel, Neighbours, Topics, WordVectors};
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/dialogues.jsonl");
 const SEED: Seed = Seed(0);
 
 fn main() -> anyhow::Result<()> {
-    let corpus = Corpus::read(std::env::args_os().nth(1).unwrap_or(FIXTURE.into()))?;
+    let options = Options::parse();
+    let device = options.device.open()?;
+    let corpus = Corpus::read(&options.data)?;
     let encoder = Encoder::fit(corpus.split(Split::Train), &Default::default())?;
     let vocabulary = encoder.vocabulary().len();
 
@@ -36,7 +41,8 @@ fn main() -> anyhow::Result<()> {
         examples.each_ref().map(|examples| examples.iter().map(sample).collect::<Vec<_>>());
 
     let config = Config { architecture: Architecture::TopicDrifter, vocabulary, embedding: 64, hidden: 64 };
-    let mut model = Model::new(config, SEED)?.with_word_vectors(|word| vectors.get(word))?;
+    let model = Model::new(config, SEED)?.with_word_vectors(|word| vectors.get(word))?;
+    let mut model = model.on(&device, options.precision())?;
     let training =
         TrainSettings { max_steps: Some(1000), batch_size: 32, learning_rate: 5e-3, ..Default::default() };
     Trainer::new(&mut model, training)?.fit(&train, &valid, SEED, |event| {

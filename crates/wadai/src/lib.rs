@@ -30,6 +30,7 @@
 
 #![forbid(unsafe_code)]
 
+mod compute;
 mod error;
 mod evaluate;
 mod model_name;
@@ -41,6 +42,7 @@ mod settings;
 mod store;
 mod train;
 
+pub use compute::Compute;
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
 pub use model_name::ModelName;

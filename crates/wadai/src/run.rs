@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use wadai_corpus::{Dialogue, Document, Encoder};
 use wadai_models::{History, Model};
 
-use crate::Settings;
 use crate::prepare::Preparer;
 use crate::seen::Seen;
+use crate::{Compute, Result, Settings};
 
 /// A trained model with its vocabulary and lexicons.
 pub struct Run {
@@ -22,6 +22,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// The same run, replying and scoring where and how `compute` says.
+    pub fn on(self, compute: &Compute) -> Result<Self> {
+        Ok(Self { model: compute.place(self.model)?, ..self })
+    }
+
     /// The settings that it was trained with.
     pub fn settings(&self) -> &Settings {
         &self.preparer.settings

@@ -6,7 +6,7 @@ use wadai_topic_drift::{BrokenWords, WordVectors};
 
 use crate::prepare::{Examples, Preparer};
 use crate::seen::Seen;
-use crate::{Error, Result, Run, Settings};
+use crate::{Compute, Error, Result, Run, Settings};
 
 /// News from training.
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +50,18 @@ impl Examples {
 impl Run {
     /// Trains on the corpus's training split, and keeps the epoch that does best on its validation split.
     /// Nothing is written: for that, see [`RunFolder`](crate::RunFolder).
-    pub fn train(corpus: &Corpus, settings: &Settings, mut report: impl FnMut(Progress)) -> Result<Self> {
-        let (mut run, _, examples) = Self::untrained(corpus, settings, &mut report)?;
+    pub fn train(corpus: &Corpus, settings: &Settings, report: impl FnMut(Progress)) -> Result<Self> {
+        Self::train_on(&Compute::default(), corpus, settings, report)
+    }
+
+    /// Does what [`train`](Self::train) does, where and how `compute` says.
+    pub fn train_on(
+        compute: &Compute,
+        corpus: &Corpus,
+        settings: &Settings,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Self> {
+        let (mut run, _, examples) = Self::untrained(compute, corpus, settings, &mut report)?;
         run.with_training(&examples, |training| {
             report(examples.starting(training));
             while let Some(event) = training.advance()? {
@@ -64,6 +74,7 @@ impl Run {
 
     /// Everything that comes before the first step.
     pub(crate) fn untrained(
+        compute: &Compute,
         corpus: &Corpus,
         settings: &Settings,
         report: &mut dyn FnMut(Progress),
@@ -105,7 +116,7 @@ impl Run {
             return Err(Error::EmptyLexicon { min_count: settings.lexicon.min_count });
         }
         let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
-        let model = model.with_word_vectors(|word| vectors.get(word))?;
+        let model = compute.place(model.with_word_vectors(|word| vectors.get(word))?)?;
 
         let run = Self {
             preparer,

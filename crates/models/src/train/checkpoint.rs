@@ -32,6 +32,18 @@ pub struct Position {
 }
 
 const KEPT: &str = "kept.";
+const MOMENTS: [&str; 2] = ["mean.", "square."];
+
+impl Checkpoint {
+    /// The kept epoch's weights, or before there is one the latest.
+    pub fn best_weights(&self) -> HashMap<String, Tensor> {
+        let prefix = if self.position.history.keeps_weights_aside() { KEPT } else { "" };
+        let weights = self.tensors.iter().filter(|(name, _)| !MOMENTS.iter().any(|of| name.starts_with(of)));
+        weights
+            .filter_map(|(name, weight)| Some((name.strip_prefix(prefix)?.to_owned(), weight.clone())))
+            .collect()
+    }
+}
 
 impl Training<'_> {
     /// The state now. Its tensors share the training's memory, so store them before advancing.
@@ -44,7 +56,7 @@ impl Training<'_> {
     /// Takes up the state of a training that had the same data, settings and seed. If the checkpoint
     /// does not fit, nothing is changed.
     pub fn restore(&mut self, Checkpoint { position, mut tensors }: Checkpoint) -> Result<()> {
-        let History { steps, epochs, kept, finished } = &position.history;
+        let History { steps, epochs, .. } = &position.history;
         let in_order = epochs.last().is_none_or(|last| last.steps <= *steps) && *steps <= self.last_step();
         require(in_order, "position", "within this training's steps")?;
 
@@ -55,7 +67,8 @@ impl Training<'_> {
             .variables()
             .map(|(name, variable)| take_like(&name, variable))
             .collect::<Result<Vec<_>>>()?;
-        let parameters = self.trainer.model.parameters.iter().filter(|_| kept.is_some() && !finished);
+        let parameters =
+            self.trainer.model.parameters.iter().filter(|_| position.history.keeps_weights_aside());
         let kept =
             parameters.map(|(name, like)| Ok((name.clone(), take_like(&format!("{KEPT}{name}"), like)?)));
         let kept = kept.collect::<Result<_>>()?;
@@ -73,9 +86,8 @@ impl Training<'_> {
         let trainer = &self.trainer;
         let learning = trainer.model.parameters.keys().filter(|name| trainer.settings.objective.learns(name));
         let moments = learning.zip(trainer.adam.moments());
-        let moments = moments.flat_map(|(name, [mean, square])| {
-            [(format!("mean.{name}"), mean), (format!("square.{name}"), square)]
-        });
+        let moments = moments
+            .flat_map(|(name, moments)| MOMENTS.map(|of| format!("{of}{name}")).into_iter().zip(moments));
         trainer.model.parameters.iter().map(|(name, parameter)| (name.clone(), parameter)).chain(moments)
     }
 }

@@ -38,6 +38,13 @@ pub struct History {
     pub finished: bool,
 }
 
+impl History {
+    /// Whether the kept epoch's weights are other than the model's own.
+    pub(super) fn keeps_weights_aside(&self) -> bool {
+        self.kept.is_some() && !self.finished
+    }
+}
+
 impl fmt::Display for History {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} steps", self.steps)?;

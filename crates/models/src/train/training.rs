@@ -93,11 +93,6 @@ impl<'a> Training<'a> {
         &self.position.history
     }
 
-    /// The kept epoch's weights, or before there is one the latest.
-    pub fn best_weights(&self) -> HashMap<String, Tensor> {
-        if self.kept.is_empty() { self.trainer.model.weights() } else { self.kept.clone() }
-    }
-
     /// The step at which training ends at the latest.
     pub fn last_step(&self) -> usize {
         self.last_step

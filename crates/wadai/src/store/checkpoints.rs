@@ -8,7 +8,7 @@ use wadai_models::{Checkpoint, Training};
 use super::WEIGHTS;
 use super::files;
 use super::manifest::Manifest;
-use super::tensors::{Damaged, parse_tensors, write_tensors};
+use super::tensors::{Damaged, on_host, parse_tensors, write_tensors};
 use crate::{Error, Progress, Result};
 
 /// Leaves room in a minute for the step under way and for the save itself.
@@ -65,17 +65,15 @@ impl<'a> Checkpoints<'a> {
     /// Saves the training, and the best weights for replying. A finished one needs no checkpoints.
     pub fn save(&mut self, training: &Training) -> Result<()> {
         (self.saved_at, self.saved_steps) = (Instant::now(), training.history().steps);
-        let (history, older) = (training.history(), list(self.folder)?);
+        let (history, mut checkpoint) = (training.history(), training.checkpoint());
         if !history.finished {
-            let Checkpoint { position, tensors } = training.checkpoint();
-            let number = older.last().map_or(1, |(newest, _)| newest.saturating_add(1));
-            write_tensors(
-                &self.folder.join(format!("checkpoint-{number}.safetensors")),
-                &self.manifest.stamp(position),
-                tensors,
-            )?;
+            let number = list(self.folder)?.last().map_or(1, |(newest, _)| newest.saturating_add(1));
+            let path = self.folder.join(format!("checkpoint-{number}.safetensors"));
+            // Here, so that the best weights do not leave a GPU a second time.
+            checkpoint.tensors = on_host(&checkpoint.tensors).map_err(Error::file(&path))?;
+            write_tensors(&path, &self.manifest.stamp(&checkpoint.position), &checkpoint.tensors)?;
         }
-        write_tensors(&self.folder.join(WEIGHTS), &self.manifest.stamp(history), training.best_weights())?;
+        write_tensors(&self.folder.join(WEIGHTS), &self.manifest.stamp(history), &checkpoint.best_weights())?;
         remove_all_but(self.folder, if history.finished { 0 } else { KEPT })
     }
 }

@@ -10,7 +10,7 @@ use wadai_topic_drift::WordVectors;
 use super::checkpoints::{self, Checkpoints};
 use super::manifest::Manifest;
 use super::{FILES, MANIFEST, files};
-use crate::{Error, Progress, Result, Run, Settings};
+use crate::{Compute, Error, Progress, Result, Run, Settings};
 
 const LOCK: &str = ".wadai-lock";
 /// Exists while a run's first files are written, and shows after a kill that they are ours to replace.
@@ -68,11 +68,24 @@ impl RunFolder {
         corpus: &Corpus,
         settings: &Settings,
         stop: &AtomicBool,
+        report: impl FnMut(Progress),
+    ) -> Result<Run> {
+        self.train_on(&Compute::default(), corpus, settings, stop, report)
+    }
+
+    /// Does what [`train`](Self::train) does, where and how `compute` says.
+    pub fn train_on(
+        &self,
+        compute: &Compute,
+        corpus: &Corpus,
+        settings: &Settings,
+        stop: &AtomicBool,
         mut report: impl FnMut(Progress),
     ) -> Result<Run> {
         let settings = settings.with_absolute_paths()?;
         let (mut run, manifest, examples) = if self.resumes {
             let (run, manifest) = self.reopen(corpus, &settings)?;
+            let run = run.on(compute)?;
             if run.history.finished {
                 // A kill may have come between the last save and the tidying.
                 return checkpoints::remove_all_but(&self.path, 0).map(|()| run);
@@ -83,7 +96,7 @@ impl RunFolder {
             let examples = run.preparer.examples(corpus);
             (run, manifest, examples)
         } else {
-            let (run, vectors, examples) = Run::untrained(corpus, &settings, &mut report)?;
+            let (run, vectors, examples) = Run::untrained(compute, corpus, &settings, &mut report)?;
             let manifest = self.start(&run, &vectors)?;
             (run, manifest, examples)
         };

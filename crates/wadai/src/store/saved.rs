@@ -92,7 +92,7 @@ impl Run {
                 self.seen.fingerprints.iter().map(|bits| bits.cast_signed()),
                 &Device::Cpu,
             )?;
-            tensors_to_bytes(&(), [(FINGERPRINTS.to_owned(), bits)].into())
+            tensors_to_bytes(&(), &[(FINGERPRINTS.to_owned(), bits)].into())
         })?;
         manifest.add_file(folder, VECTORS, || Ok(vectors.to_bytes()))?;
         if let Some(dictionary) = encoder.dictionary_bytes() {
@@ -108,7 +108,7 @@ impl Run {
         if let Some(lexicon) = lexicon {
             manifest.add_file(folder, LEXICON, || Ok(lexicon.to_bytes()))?;
         }
-        write_tensors(&folder.join(WEIGHTS), &manifest.stamp(&self.history), self.model.weights())?;
+        write_tensors(&folder.join(WEIGHTS), &manifest.stamp(&self.history), &self.model.weights())?;
         manifest.write(folder)?;
         Ok(manifest)
     }

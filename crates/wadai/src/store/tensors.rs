@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use candle_core::{Device, Tensor};
-use safetensors::{SafeTensors, View};
+use bytemuck::cast_slice;
+use candle_core::{CpuStorage, Device, Layout, Storage, Tensor};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensorError, SafeTensors, View};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
@@ -28,18 +30,55 @@ struct Header<T> {
 #[error("the file is damaged: {0}")]
 pub(super) struct Damaged(String);
 
-pub(super) fn write_tensors(path: &Path, content: &impl Serialize, tensors: Tensors) -> Result<()> {
+pub(super) fn write_tensors(path: &Path, content: &impl Serialize, tensors: &Tensors) -> Result<()> {
     files::write(path, |staged| {
-        Ok(safetensors::serialize_to_file(&tensors, Some(metadata(content, &tensors)?), staged)?)
+        with_views(content, tensors, |views, metadata| {
+            safetensors::serialize_to_file(views, metadata, staged)
+        })
     })
 }
 
-pub(super) fn tensors_to_bytes(content: &impl Serialize, tensors: Tensors) -> Converted<Vec<u8>> {
-    Ok(safetensors::serialize(&tensors, Some(metadata(content, &tensors)?))?)
+pub(super) fn tensors_to_bytes(content: &impl Serialize, tensors: &Tensors) -> Converted<Vec<u8>> {
+    with_views(content, tensors, |views, metadata| safetensors::serialize(views, metadata))
+}
+
+/// The same values in the processor's memory. Those that are there already are not copied.
+pub(super) fn on_host(tensors: &Tensors) -> candle_core::Result<Tensors> {
+    tensors
+        .iter()
+        .map(|(name, tensor)| Ok((name.clone(), tensor.to_device(&Device::Cpu)?.contiguous()?)))
+        .collect()
+}
+
+/// Lends `serialise` the tensors' bytes and their header. candle's own views copy a tensor at each use.
+fn with_views<T>(
+    content: &impl Serialize,
+    tensors: &Tensors,
+    serialise: impl FnOnce(
+        BTreeMap<&str, TensorView>,
+        Option<HashMap<String, String>>,
+    ) -> std::result::Result<T, SafeTensorError>,
+) -> Converted<T> {
+    let tensors = on_host(tensors)?;
+    let stored: Vec<_> = tensors.iter().map(|(name, tensor)| (name, tensor.storage_and_layout())).collect();
+    let views = stored.iter().map(|(name, (storage, layout))| Ok((name.as_str(), view(storage, layout)?)));
+    let views: BTreeMap<_, _> = views.collect::<Converted<_>>()?;
+    let checksum = checksum(views.iter().map(|(name, view)| (*name, view)));
+    Ok(serialise(views, Some([(KEY.to_owned(), to_json(&Header { checksum, content })?)].into()))?)
+}
+
+fn view<'a>(storage: &'a Storage, layout: &Layout) -> Converted<TensorView<'a>> {
+    let range = layout.start_offset()..layout.start_offset() + layout.shape().elem_count();
+    let (dtype, bytes) = match storage {
+        Storage::Cpu(CpuStorage::F32(values)) => (Dtype::F32, cast_slice(&values[range])),
+        Storage::Cpu(CpuStorage::I64(values)) => (Dtype::I64, cast_slice(&values[range])),
+        _ => return Err("only f32 and i64 tensors are saved".into()),
+    };
+    Ok(TensorView::new(dtype, layout.dims().to_vec(), bytes)?)
 }
 
 pub(super) fn parse_tensors<T: DeserializeOwned>(bytes: Vec<u8>) -> Converted<(T, Tensors)> {
-    let damaged = |cause: safetensors::SafeTensorError| Damaged(cause.to_string());
+    let damaged = |cause: SafeTensorError| Damaged(cause.to_string());
     let (_, layout) = SafeTensors::read_metadata(&bytes).map_err(damaged)?;
     let header = layout.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
     let header: Header<T> = from_json(header.ok_or("these tensors were not saved by wadai")?.as_bytes())?;
@@ -47,11 +86,6 @@ pub(super) fn parse_tensors<T: DeserializeOwned>(bytes: Vec<u8>) -> Converted<(T
         return Err(Damaged("its values do not match their checksum".into()).into());
     }
     Ok((header.content, candle_core::safetensors::load_buffer(&bytes, &Device::Cpu)?))
-}
-
-fn metadata(content: &impl Serialize, tensors: &Tensors) -> Converted<HashMap<String, String>> {
-    let checksum = checksum(tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)));
-    Ok([(KEY.to_owned(), to_json(&Header { checksum, content })?)].into())
 }
 
 fn checksum<'a>(tensors: impl Iterator<Item = (&'a str, impl View)>) -> String {

@@ -45,6 +45,16 @@ fn bad_options_are_named() {
 }
 
 #[test]
+fn an_absent_device_is_refused_before_anything_is_read_or_written() {
+    let folder = Folder::new();
+    for command in ["train absent.jsonl --out run", "reply run", "eval run"] {
+        folder.assert_fails(&format!("{command} --device cuda:999"), "the device cuda:999 is not available");
+        folder.assert_fails(&format!("{command} --device tpu"), "cpu, cuda or cuda:N");
+    }
+    assert!(!folder.path("run").exists());
+}
+
+#[test]
 fn bad_settings_are_named_with_their_file() {
     let folder = Folder::new();
     for (settings, message) in [

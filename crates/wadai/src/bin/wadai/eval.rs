@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use wadai::corpus::{Corpus, Dialogue, ReadOptions, Split, SplitMethod};
-use wadai::{Exchange, Run, Scores};
+use wadai::models::Precision;
+use wadai::{Compute, Exchange, Run, Scores};
 
 use crate::decoding::DecodingOptions;
+use crate::device::DeviceOption;
 use crate::notes::{cut, dropped, note, note_counts};
 use crate::settings::DataOptions;
 use crate::{Output, evenly_spaced, load_run};
@@ -29,14 +31,17 @@ pub struct Eval {
     #[arg(long, value_name = "N", default_value_t = 5)]
     show: usize,
     #[command(flatten)]
+    device: DeviceOption,
+    #[command(flatten)]
     reading: DataOptions,
     #[command(flatten)]
     decoding: DecodingOptions,
 }
 
 impl Eval {
-    pub fn run(self, output: &mut Output) -> Result<()> {
-        let run = load_run(&self.run)?;
+    pub fn run(self, precision: Precision, output: &mut Output) -> Result<()> {
+        let compute = Compute::new(self.device.name, precision)?;
+        let run = load_run(&self.run, &compute)?;
         let decoding = self.decoding.apply(&run)?;
         let corpus = self.corpus(&run)?;
         note_counts(dropped(corpus.report()));

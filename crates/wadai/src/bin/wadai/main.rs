@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod decoding;
+mod device;
 mod eval;
 mod inspect;
 mod neighbours;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use notes::{note, printable};
+use wadai::models::Precision;
 use wadai::topic_drift::{self, RowProblem};
 
 /// Keeps freed memory for the next step, where the system's allocator would give it back.
@@ -32,7 +34,7 @@ struct Arguments {
     /// Print results as JSON
     #[arg(long, global = true)]
     json: bool,
-    /// Use no approximation. This version has none, so it changes nothing
+    /// Use no approximation: no sampled softmax or bfloat16 in training, and no int8 screening in decoding
     #[arg(long, global = true)]
     exact: bool,
 }
@@ -53,8 +55,8 @@ enum Command {
 }
 
 /// Opens a run to reply with, and says so if its training has not ended.
-fn load_run(folder: &std::path::Path) -> wadai::Result<wadai::Run> {
-    let run = wadai::Run::load(folder)?;
+fn load_run(folder: &std::path::Path, compute: &wadai::Compute) -> wadai::Result<wadai::Run> {
+    let run = wadai::Run::load(folder)?.on(compute)?;
     if !run.history().finished {
         note(format_args!("note: the run is unfinished, at {}", run.history()));
     }
@@ -92,12 +94,13 @@ impl Output {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, json, .. } = Arguments::parse();
+    let Arguments { command, json, exact } = Arguments::parse();
+    let precision = if exact { Precision::Exact } else { Precision::Fast };
     let output = &mut Output { stream: io::stdout(), json };
     let result = match command {
-        Command::Train(command) => command.run(output),
-        Command::Reply(command) => command.run(output),
-        Command::Eval(command) => command.run(output),
+        Command::Train(command) => command.run(precision, output),
+        Command::Reply(command) => command.run(precision, output),
+        Command::Eval(command) => command.run(precision, output),
         Command::Neighbours(command) => command.run(output),
         Command::Inspect(command) => command.run(output),
     };

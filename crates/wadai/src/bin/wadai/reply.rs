@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
+use wadai::Compute;
 use wadai::corpus::{Document, ReadReport, read_prompts};
+use wadai::models::Precision;
 
 use crate::decoding::DecodingOptions;
+use crate::device::DeviceOption;
 use crate::notes::{cut, dropped, note_counts};
 use crate::settings::TextOptions;
 use crate::{Output, load_run};
@@ -20,19 +23,22 @@ pub struct Reply {
     /// A prompt a line: plain text, or a dialogue as JSON [default: standard input]
     input: Option<PathBuf>,
     #[command(flatten)]
+    device: DeviceOption,
+    #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
     decoding: DecodingOptions,
 }
 
 impl Reply {
-    pub fn run(self, output: &mut Output) -> Result<()> {
+    pub fn run(self, precision: Precision, output: &mut Output) -> Result<()> {
+        let compute = Compute::new(self.device.name, precision)?;
         let file = self.input.as_deref().filter(|path| *path != Path::new("-"));
         let input: Box<dyn Read> = match file {
             Some(path) => Box::new(File::open(path).map_err(|error| anyhow!("{}: {error}", path.display()))?),
             None => Box::new(io::stdin()),
         };
-        let run = load_run(&self.run)?;
+        let run = load_run(&self.run, &compute)?;
         let decoding = self.decoding.apply(&run)?;
         let (model, TextOptions { encoding, facts }) = (run.settings().model, self.text);
         ensure!(facts.is_empty() || model.uses_facts(), "{model} reads no facts");

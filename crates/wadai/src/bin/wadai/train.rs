@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 use clap::Args;
 use wadai::corpus::Corpus;
-use wadai::models::Seed;
-use wadai::{RunFolder, Settings};
+use wadai::models::{Precision, Seed};
+use wadai::{Compute, RunFolder, Settings};
 
 use crate::Output;
+use crate::device::DeviceOption;
 use crate::notes::{dropped, note, note_counts};
 use crate::progress::Meter;
 use crate::settings::SettingsOptions;
@@ -64,11 +65,14 @@ pub struct Train {
     #[arg(long, value_name = "X")]
     alpha: Option<f64>,
     #[command(flatten)]
+    device: DeviceOption,
+    #[command(flatten)]
     source: SettingsOptions,
 }
 
 impl Train {
-    pub fn run(self, output: &mut Output) -> Result<()> {
+    pub fn run(self, precision: Precision, output: &mut Output) -> Result<()> {
+        let compute = Compute::new(self.device.name, precision)?;
         let settings = self.settings()?;
         let corpus = Corpus::read_with(&self.data, &settings.data)?;
         let folder = match (self.resume, self.overwrite) {
@@ -85,7 +89,8 @@ impl Train {
             note("\nsaving and stopping; interrupt again to stop at once");
         })?;
         let mut meter = Meter::new();
-        let run = folder.train(&corpus, &settings, &STOP, move |progress| meter.show(progress))?;
+        let run =
+            folder.train_on(&compute, &corpus, &settings, &STOP, move |progress| meter.show(progress))?;
         let history = run.history();
         ensure!(history.finished, Stopped(history.steps));
         output.print(history, |out| writeln!(out, "{}: finished after {history}", self.out.display()))

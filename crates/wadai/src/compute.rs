@@ -1,0 +1,32 @@
+//! Where the work is done, and how exactly.
+
+use candle_core::Device;
+use wadai_models::{DeviceName, Model, Precision};
+
+use crate::Result;
+
+/// Where a model computes, and whether it may approximate. The default is the CPU, at [`Precision::Fast`].
+///
+/// A run stores none of this, so one that was trained on one device opens, and resumes, on another.
+#[derive(Clone, Debug)]
+pub struct Compute {
+    device: Device,
+    precision: Precision,
+}
+
+impl Default for Compute {
+    fn default() -> Self {
+        Self { device: Device::Cpu, precision: Precision::default() }
+    }
+}
+
+impl Compute {
+    /// Opens `device`, or says why it cannot be had.
+    pub fn new(device: DeviceName, precision: Precision) -> Result<Self> {
+        Ok(Self { device: device.open().map_err(wadai_models::Error::from)?, precision })
+    }
+
+    pub(crate) fn place(&self, model: Model) -> Result<Model> {
+        Ok(model.on(&self.device, self.precision)?)
+    }
+}
