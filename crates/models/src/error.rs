@@ -34,6 +34,9 @@ pub enum Error {
         /// The step, counted from one.
         step: usize,
     },
+    /// The leader of a group sent a position that this member cannot take up.
+    #[error("rank 0's position in training cannot be read: {0}")]
+    Position(#[from] serde_json::Error),
     /// A search failed.
     #[error(transparent)]
     Search(#[from] Box<SearchError<Error>>),

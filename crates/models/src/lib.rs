@@ -2,8 +2,9 @@
 //!
 //! A [`Model`] is one of a family of GRU encoder-decoders that differ in what they attend to and copy
 //! from: see [`Architecture`]. A [`Trainer`] fits it to [`Sample`]s under an [`Objective`], and
-//! [`Model::reply`] decodes with `wadai-decode`. Equations (1)-(18) are the Topic Drifter's and
-//! (P3)-(P5) the PMI reward's; each is written once, for training and decoding alike.
+//! [`Model::reply`] decodes with `wadai-decode`. Several processes can train one model as a [`Group`].
+//! Equations (1)-(18) are the Topic Drifter's and (P3)-(P5) the PMI reward's; each is written once, for
+//! training and decoding alike.
 //!
 //! ```
 //! use wadai_corpus::WordId;
@@ -45,5 +46,7 @@ pub use loss::{Losses, Objective, Randomness, Reward};
 pub use model::Model;
 pub use sample::{Dataset, Sample};
 pub use seed::Seed;
-pub use train::{Checkpoint, Epoch, Event, History, Position, TrainSettings, Trainer, Training};
+pub use train::{
+    Alone, Checkpoint, Epoch, Event, Group, History, Position, TrainSettings, Trainer, Training,
+};
 pub use wadai_kernels::{DeviceName, Precision};

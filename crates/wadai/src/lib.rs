@@ -8,8 +8,9 @@
 //! 3. [`models`]: the network and its training.
 //!
 //! A [`Run`] then [replies](Run::reply) through [`decode`], is [scored](Run::evaluate) through
-//! [`metrics`], and can be trained into a [folder](RunFolder) and [loaded](Run::load) from it. Without its default `cli`
-//! feature this crate has none of the command's dependencies.
+//! [`metrics`], and can be trained into a [folder](RunFolder) and [loaded](Run::load) from it.
+//! [`Compute`] chooses the device, and many processes can [train together](RunFolder::lead). Without its
+//! default `cli` feature this crate has none of the command's dependencies.
 //!
 //! ```
 //! use wadai::corpus::{Corpus, Dialogue};
@@ -30,6 +31,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cache;
 mod compute;
 mod error;
 mod evaluate;
@@ -41,7 +43,10 @@ mod seen;
 mod settings;
 mod store;
 mod train;
+#[cfg(feature = "mpi")]
+mod world;
 
+pub use cache::Cache;
 pub use compute::Compute;
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
@@ -51,6 +56,8 @@ pub use run::Run;
 pub use settings::{LexiconSettings, Settings};
 pub use store::RunFolder;
 pub use train::Progress;
+#[cfg(feature = "mpi")]
+pub use world::World;
 pub use {
     wadai_corpus as corpus, wadai_decode as decode, wadai_metrics as metrics, wadai_models as models,
     wadai_pmi_lexicon as pmi_lexicon, wadai_topic_drift as topic_drift,

@@ -6,7 +6,7 @@ use wadai_models::{Dataset, Sample};
 use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::{DriftLabel, Neighbours, Topics, WordVectors};
 
-use crate::Settings;
+use crate::{Cache, Result, Settings};
 
 pub(crate) struct Preparer {
     pub settings: Settings,
@@ -31,13 +31,18 @@ impl Preparer {
     }
 
     /// Builds the tables that the model uses.
-    pub fn fit(&mut self, train: &[Example], vectors: &WordVectors) {
+    pub fn fit(&mut self, train: &[Example], vectors: &WordVectors, cache: &Cache) -> Result<()> {
         let Settings { model, topics, lexicon, .. } = &self.settings;
         let pairs = train.iter().map(|example| (example.context(), example.reply()));
-        self.neighbours = model.uses_drift_words().then(|| Neighbours::new(vectors, topics.neighbours));
+        let neighbours = || {
+            let entry = cache.entry(|| ("neighbours", vectors.to_bytes(), topics.neighbours));
+            entry.or_compute(|| Ok(Neighbours::new(vectors, topics.neighbours)))
+        };
+        self.neighbours = model.uses_drift_words().then(neighbours).transpose()?;
         self.lexicon = model
             .uses_predicted_words()
             .then(|| Lexicon::count(self.encoder.vocabulary().len(), pairs, lexicon.min_count));
+        Ok(())
     }
 
     /// None, for a model that does not use them.
@@ -116,7 +121,7 @@ mod tests {
         }
         let (examples, _) = encoder.examples(dialogues);
         let mut preparer = Preparer { settings, encoder, neighbours: None, lexicon: None };
-        preparer.fit(&examples, &WordVectors::from_matrix(matrix).unwrap());
+        preparer.fit(&examples, &WordVectors::from_matrix(matrix).unwrap(), &Cache::default()).unwrap();
         let spell = move |words: &[WordId]| {
             words.iter().filter_map(|&word| vocabulary.word(word)).collect::<Vec<_>>().join(" ")
         };

@@ -29,6 +29,19 @@ impl Run {
         self.seen.checksum == checksum(corpus)
     }
 
+    /// How `corpus` differs from the data of this run, if it does.
+    pub(crate) fn change_in(&self, corpus: &Corpus) -> Option<String> {
+        if !self.came_from(corpus) {
+            return Some(format!(
+                "the dialogues of {} are not those that it was trained on",
+                corpus.path().display()
+            ));
+        }
+        let has_other_facts =
+            corpus.dialogues().iter().any(|dialogue| dialogue.background != self.background);
+        has_other_facts.then(|| "the text of `data.facts` has changed".into())
+    }
+
     /// Whether `dialogue` was in its training split, under any id, or at least half of its replies were, each
     /// after the same turn.
     pub fn trained_on(&self, dialogue: &Dialogue) -> bool {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 use wadai_models::{Architecture, Config, Reward, Seed, TrainSettings};
+use wadai_topic_drift::BrokenWords;
 
 use crate::{Error, ModelName, Result};
 
@@ -122,6 +123,11 @@ impl Settings {
             return Ok(());
         };
         Err(Error::Setting(problem))
+    }
+
+    /// What is done with the broken words of a file of vectors, given `skip_broken_words`.
+    pub fn broken_words(skip: bool) -> BrokenWords {
+        if skip { BrokenWords::Skip } else { BrokenWords::Refuse }
     }
 
     /// The same settings for any working folder, as a run stores them.

@@ -1,12 +1,12 @@
 //! From a corpus to a trained run.
 
-use wadai_corpus::{Corpus, Encoder, ExampleReport, Split, Tokenizer};
-use wadai_models::{Event, History, Model, Trainer, Training};
-use wadai_topic_drift::{BrokenWords, WordVectors};
+use wadai_corpus::{Corpus, Dialogue, Encoder, ExampleReport, Split, Tokenizer};
+use wadai_models::{Alone, Event, Group, History, Model, Trainer, Training};
+use wadai_topic_drift::WordVectors;
 
 use crate::prepare::{Examples, Preparer};
 use crate::seen::Seen;
-use crate::{Compute, Error, Result, Run, Settings};
+use crate::{Cache, Compute, Error, Result, Run, Settings};
 
 /// News from training.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,8 @@ pub enum Progress<'a> {
     },
     /// A piece of training was done.
     Training(Event),
+    /// The training was saved, after this many steps.
+    Saved(usize),
 }
 
 impl Examples {
@@ -62,7 +64,7 @@ impl Run {
         mut report: impl FnMut(Progress),
     ) -> Result<Self> {
         let (mut run, _, examples) = Self::untrained(compute, corpus, settings, &mut report)?;
-        run.with_training(&examples, |training| {
+        run.with_training(&Alone, &examples, |training, _| {
             report(examples.starting(training));
             while let Some(event) = training.advance()? {
                 report(Progress::Training(event));
@@ -86,20 +88,13 @@ impl Run {
         }
         let encoder = Encoder::fit(dialogues, &settings.corpus)?;
         let words = encoder.vocabulary().len();
-        let broken = if settings.skip_broken_words { BrokenWords::Skip } else { BrokenWords::Refuse };
-        let mut skipped_lines = Vec::new();
-        let vectors = match &settings.vectors {
+        let (vectors, skipped_lines) = match &settings.vectors {
             Some(path) => {
+                let broken = Settings::broken_words(settings.skip_broken_words);
                 let (vectors, file) = WordVectors::read(path, encoder.vocabulary(), broken)?;
-                skipped_lines = file.skipped_lines;
-                vectors
+                (vectors, file.skipped_lines)
             }
-            None => WordVectors::from_corpus(
-                words,
-                encoder.sequences(dialogues),
-                &settings.topics,
-                settings.seed.0,
-            )?,
+            None => (corpus_vectors(&encoder, dialogues, settings, &compute.cache)?, Vec::new()),
         };
         report(Progress::Words {
             tokenizer: encoder.tokenizer(),
@@ -110,7 +105,7 @@ impl Run {
 
         let mut preparer = Preparer { settings: settings.clone(), encoder, neighbours: None, lexicon: None };
         let examples = preparer.examples(corpus);
-        preparer.fit(&examples.train.0, &vectors);
+        preparer.fit(&examples.train.0, &vectors, &compute.cache)?;
         let rewards = settings.training.objective.reward.is_some_and(|reward| reward.alpha > 0.);
         if rewards && preparer.lexicon.as_ref().is_some_and(|lexicon| lexicon.association_count() == 0) {
             return Err(Error::EmptyLexicon { min_count: settings.lexicon.min_count });
@@ -129,18 +124,32 @@ impl Run {
         Ok((run, vectors, examples))
     }
 
-    /// Lends `drive` a training of this run's model, at its first step.
+    /// Lends `drive` a training of this run's model, at its first step, and `group` for as long as that lives.
     pub(crate) fn with_training(
         &mut self,
+        group: &dyn Group,
         examples: &Examples,
-        drive: impl FnOnce(&mut Training) -> Result<()>,
+        drive: impl for<'a> FnOnce(&mut Training<'a>, &'a dyn Group) -> Result<()>,
     ) -> Result<()> {
         let Settings { training: settings, seed, .. } = self.preparer.settings;
         let (train, valid) =
             (self.preparer.dataset(&examples.train.0), self.preparer.dataset(&examples.valid.0));
         let mut training = Training::new(Trainer::new(&mut self.model, settings)?, &train, &valid, seed)?;
-        drive(&mut training)?;
+        drive(&mut training, group)?;
         self.history = training.history().clone();
         Ok(())
     }
+}
+
+fn corpus_vectors(
+    encoder: &Encoder,
+    dialogues: &[Dialogue],
+    settings: &Settings,
+    cache: &Cache,
+) -> Result<WordVectors> {
+    let (words, texts, seed) = (encoder.vocabulary().len(), encoder.sequences(dialogues), settings.seed.0);
+    // These two choose among the vectors, and have no part in making them.
+    let making = wadai_topic_drift::Settings { topic_share: 1., neighbours: 1, ..settings.topics.clone() };
+    let entry = cache.entry(|| ("vectors", words, &texts, format!("{making:?}"), seed));
+    entry.or_compute(|| Ok(WordVectors::from_corpus(words, texts, &making, seed)?))
 }

@@ -1,4 +1,7 @@
-//! The order of an epoch's examples.
+//! The order of an epoch's examples, and each process's share of them.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use rand::seq::SliceRandom;
 
@@ -25,9 +28,36 @@ pub(super) fn balanced_by_length(lengths: &[usize], batch_size: usize, seed: See
     batches
 }
 
+/// The examples of `batch` that fall to one of `members`, in their order. Each goes, longest reply first, to
+/// the member that has the fewest tokens so far. With more members than examples, some get none.
+pub(super) fn shard(batch: &[usize], lengths: &[usize], member: usize, members: usize) -> Vec<usize> {
+    let mut places: Vec<_> = (0..batch.len()).collect();
+    places.sort_by_key(|&place| Reverse(lengths[batch[place]]));
+    let mut loads: BinaryHeap<_> = (0..members).map(|member| Reverse((0, member))).collect();
+    places.retain(|&place| {
+        loads.peek_mut().is_some_and(|mut lightest| {
+            let Reverse((tokens, owner)) = &mut *lightest;
+            *tokens += lengths[batch[place]];
+            *owner == member
+        })
+    });
+    places.sort_unstable();
+    places.into_iter().map(|place| batch[place]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn shards_divide_a_batch_evenly_in_tokens() {
+        let (lengths, batch) = ([9, 1, 2, 3, 7, 3], [5, 0, 3, 1, 2]);
+        let shards =
+            |members| (0..members).map(|at| shard(&batch, &lengths, at, members)).collect::<Vec<_>>();
+        assert_eq!(shards(1), [batch]);
+        assert_eq!(shards(2), [vec![0], vec![5, 3, 1, 2]]);
+        assert_eq!(shards(6), [vec![0], vec![5], vec![3], vec![2], vec![1], vec![]]);
+    }
 
     #[test]
     fn an_epoch_holds_every_example_once_in_batches_of_like_total_length() {

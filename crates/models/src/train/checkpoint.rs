@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use candle_core::{Tensor, Var};
+use bytemuck::cast_slice_mut;
+use candle_core::{Device, Tensor, Var};
 use serde::{Deserialize, Serialize};
 
-use super::{History, Training};
+use super::{Group, History, Training};
 use crate::Result;
 use crate::error::require;
 use crate::parameters::{refuse_leftovers, take};
@@ -45,7 +46,7 @@ impl Checkpoint {
     }
 }
 
-impl Training<'_> {
+impl<'a> Training<'a> {
     /// The state now. Its tensors share the training's memory, so store them before advancing.
     pub fn checkpoint(&self) -> Checkpoint {
         let changing = self.variables().map(|(name, variable)| (name, variable.detach()));
@@ -61,16 +62,15 @@ impl Training<'_> {
         require(in_order, "position", "within this training's steps")?;
 
         let mut take_like = |name: &str, like: &Var| -> Result<_> {
-            Ok(take(&mut tensors, name, like.dims())?.to_device(like.device())?)
+            Ok(take(&mut tensors, name, like.dims())?.detach().to_device(like.device())?)
         };
         let values = self
             .variables()
             .map(|(name, variable)| take_like(&name, variable))
             .collect::<Result<Vec<_>>>()?;
-        let parameters =
-            self.trainer.model.parameters.iter().filter(|_| position.history.keeps_weights_aside());
-        let kept =
-            parameters.map(|(name, like)| Ok((name.clone(), take_like(&format!("{KEPT}{name}"), like)?)));
+        let kept = self
+            .kept_at(&position)
+            .map(|(name, like)| Ok((name[KEPT.len()..].to_owned(), take_like(&name, like)?)));
         let kept = kept.collect::<Result<_>>()?;
         refuse_leftovers(tensors)?;
 
@@ -81,13 +81,42 @@ impl Training<'_> {
         Ok(())
     }
 
+    /// Makes this one member's part of a training that all of `group` do together, and takes up the leader's
+    /// state. From here on all must [`advance`](Self::advance) alike, with the same data, settings and seed.
+    /// They get the same events and weights, which but for rounding are those of one process.
+    pub fn join(&mut self, group: &'a dyn Group) -> Result<()> {
+        self.group = group;
+        if group.size() == 1 {
+            return Ok(());
+        }
+        let position: Position = serde_json::from_slice(&group.share(serde_json::to_vec(&self.position)?))?;
+        let (own, mut tensors) = (self.checkpoint().tensors, HashMap::new());
+        for (name, like) in self.variables().chain(self.kept_at(&position)) {
+            if group.is_leader() {
+                group.broadcast(cast_slice_mut(&mut own[&name].flatten_all()?.to_vec1::<f32>()?));
+            } else {
+                let mut values = vec![0f32; like.elem_count()];
+                group.broadcast(cast_slice_mut(&mut values));
+                tensors.insert(name, Tensor::from_vec(values, like.shape(), &Device::Cpu)?);
+            }
+        }
+        if group.is_leader() { Ok(()) } else { self.restore(Checkpoint { position, tensors }) }
+    }
+
     /// What each step changes, by its name in a checkpoint.
     fn variables(&self) -> impl Iterator<Item = (String, &Var)> {
         let trainer = &self.trainer;
-        let learning = trainer.model.parameters.keys().filter(|name| trainer.settings.objective.learns(name));
-        let moments = learning.zip(trainer.adam.moments());
-        let moments = moments
-            .flat_map(|(name, moments)| MOMENTS.map(|of| format!("{of}{name}")).into_iter().zip(moments));
+        let moments = trainer.learning().zip(trainer.adam.moments());
+        let moments = moments.flat_map(|((name, _), moments)| {
+            MOMENTS.map(|of| format!("{of}{name}")).into_iter().zip(moments)
+        });
         trainer.model.parameters.iter().map(|(name, parameter)| (name.clone(), parameter)).chain(moments)
+    }
+
+    /// The names of the kept weights in a checkpoint at `position`, each with its parameter.
+    fn kept_at(&self, position: &Position) -> impl Iterator<Item = (String, &Var)> {
+        let parameters =
+            self.trainer.model.parameters.iter().filter(|_| position.history.keeps_weights_aside());
+        parameters.map(|(name, parameter)| (format!("{KEPT}{name}"), parameter))
     }
 }

@@ -2,16 +2,21 @@
 
 mod batches;
 mod checkpoint;
+mod exchange;
+mod group;
 mod history;
 mod settings;
 mod training;
 
 pub use checkpoint::{Checkpoint, Position};
+pub use group::{Alone, Group};
 pub use history::{Epoch, History};
 pub use settings::TrainSettings;
 pub use training::{Event, Training};
 
-use wadai_kernels::{Adam, AdamSettings};
+use candle_core::Var;
+use exchange::{Share, mean_gradients, mean_losses};
+use wadai_kernels::{Adam, AdamSettings, Gradient};
 
 use crate::model::on_the_pool;
 use crate::{Dataset, Error, Losses, Model, Randomness, Result, Sample, Seed};
@@ -35,19 +40,52 @@ impl<'a> Trainer<'a> {
 
     /// Takes one step on a batch.
     pub fn step(&mut self, samples: &[Sample], randomness: Randomness) -> Result<Losses> {
-        let TrainSettings { learning_rate, max_gradient_norm: max_norm, objective, .. } = self.settings;
         on_the_pool(|| {
-            let randomness = randomness.at_step(self.adam.steps());
-            let (losses, gradients) = self.model.gradients(samples, &objective, randomness)?;
-            let gradients: Vec<_> = gradients.into_values().collect();
-            if losses.total.is_finite()
-                && self.adam.step(&gradients, AdamSettings { learning_rate, max_norm })?.is_finite()
-            {
-                Ok(losses)
-            } else {
-                Err(Error::NotFinite { step: self.adam.steps() + 1 })
-            }
+            let (losses, gradients) = self.gradients(samples, randomness)?;
+            self.update(losses, &gradients)
         })
+    }
+
+    /// Takes one step on a batch of `examples`, of which this member of `group` has `shard`.
+    fn step_together(
+        &mut self,
+        group: &dyn Group,
+        shard: &[Sample],
+        examples: usize,
+        randomness: Randomness,
+    ) -> Result<Losses> {
+        if group.size() == 1 {
+            return self.step(shard, randomness);
+        }
+        let share = (!shard.is_empty()).then(|| on_the_pool(|| self.gradients(shard, randomness)));
+        let weight = shard.len() as f32 / examples as f32;
+        let share = share.transpose()?.map(|(losses, gradients)| Share { losses, gradients, weight });
+        let parameters: Vec<_> = self.learning().map(|(_, parameter)| parameter).collect();
+        let losses = mean_losses(group, share.as_ref());
+        let gradients = mean_gradients(group, &parameters, share.as_ref())?;
+        on_the_pool(|| self.update(losses, &gradients))
+    }
+
+    fn gradients(&self, samples: &[Sample], randomness: Randomness) -> Result<(Losses, Vec<Gradient>)> {
+        let randomness = randomness.at_step(self.adam.steps());
+        let (losses, gradients) = self.model.gradients(samples, &self.settings.objective, randomness)?;
+        Ok((losses, gradients.into_values().collect()))
+    }
+
+    fn update(&mut self, losses: Losses, gradients: &[Gradient]) -> Result<Losses> {
+        let TrainSettings { learning_rate, max_gradient_norm: max_norm, .. } = self.settings;
+        if losses.total.is_finite()
+            && self.adam.step(gradients, AdamSettings { learning_rate, max_norm })?.is_finite()
+        {
+            Ok(losses)
+        } else {
+            Err(Error::NotFinite { step: self.adam.steps() + 1 })
+        }
+    }
+
+    /// The parameters that learn, in the order of Adam's moments and of the gradients.
+    fn learning(&self) -> impl Iterator<Item = (&String, &Var)> {
+        self.model.parameters.iter().filter(|(name, _)| self.settings.objective.learns(name))
     }
 
     /// Trains to the end, validating after each epoch, and leaves the model at its best one. `seed`

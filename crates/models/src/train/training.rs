@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use candle_core::Tensor;
 
-use super::batches::balanced_by_length;
-use super::{Epoch, History, Position, Trainer};
+use super::batches::{balanced_by_length, shard};
+use super::{Alone, Epoch, Group, History, Position, Trainer};
 use crate::model::{SCORING_BATCH, perplexity};
 use crate::{Dataset, Error, Losses, Randomness, Result, Seed};
 
@@ -32,8 +32,10 @@ pub enum Event {
 /// when [restored](Self::restore) it goes on exactly as it would have.
 pub struct Training<'a> {
     pub(super) trainer: Trainer<'a>,
+    pub(super) group: &'a dyn Group,
     train: &'a dyn Dataset,
     valid: &'a dyn Dataset,
+    train_lengths: Vec<usize>,
     valid_lengths: Vec<usize>,
     seed: Seed,
     last_step: usize,
@@ -52,15 +54,18 @@ impl<'a> Training<'a> {
         valid: &'a dyn Dataset,
         seed: Seed,
     ) -> Result<Self> {
-        let last_step = trainer.settings.most_steps(train.reply_lengths().len());
+        let train_lengths = train.reply_lengths();
+        let last_step = trainer.settings.most_steps(train_lengths.len());
         if last_step == 0 {
             return Err(Error::NoSamples);
         }
         let (valid_lengths, position, kept) = (valid.reply_lengths(), Position::default(), HashMap::new());
         let mut training = Self {
             trainer,
+            group: &Alone,
             train,
             valid,
+            train_lengths,
             valid_lengths,
             seed,
             last_step,
@@ -122,30 +127,40 @@ impl<'a> Training<'a> {
 
     pub(super) fn plan_epoch(&mut self) {
         let seed = self.seed.of("order").at(self.epoch());
-        self.batches =
-            balanced_by_length(&self.train.reply_lengths(), self.trainer.settings.batch_size, seed);
+        self.batches = balanced_by_length(&self.train_lengths, self.trainer.settings.batch_size, seed);
         self.batches.truncate(self.last_step.saturating_sub(self.epoch_start()));
     }
 
     fn step(&mut self, steps_in_epoch: usize) -> Result<Event> {
         let (epoch, batch) = (self.epoch(), &self.batches[steps_in_epoch]);
-        let (samples, noise) = (self.train.samples(batch), self.seed.of("noise").at(epoch));
-        let losses =
-            self.trainer.step(&samples, Randomness::new(&samples, |place| noise.at(batch[place])))?;
+        let shard = self.shard(batch, &self.train_lengths);
+        let (samples, noise) = (self.train.samples(&shard), self.seed.of("noise").at(epoch));
+        let randomness = Randomness::new(&samples, |place| noise.at(shard[place]));
+        let losses = self.trainer.step_together(self.group, &samples, batch.len(), randomness)?;
         self.position.history.steps += 1;
         self.position.loss_sum += f64::from(losses.total);
-        Ok(Event::Step { epoch, losses, tokens: samples.iter().map(|sample| sample.reply.len()).sum() })
+        Ok(Event::Step { epoch, losses, tokens: batch.iter().map(|&at| self.train_lengths[at]).sum() })
+    }
+
+    /// This member's share of `batch`.
+    fn shard(&self, batch: &[usize], lengths: &[usize]) -> Vec<usize> {
+        shard(batch, lengths, self.group.rank(), self.group.size())
     }
 
     fn validate(&mut self) -> Result<Event> {
-        let Position { history, validated, log_likelihood, .. } = &mut self.position;
-        let indices: Vec<_> = (*validated..self.valid_lengths.len()).take(SCORING_BATCH).collect();
-        let scores = self.trainer.model.log_likelihoods(&self.valid.samples(&indices))?;
-        let sum = scores.into_iter().fold(*log_likelihood, |sum, score| sum + score);
-        if !perplexity(sum, &self.valid_lengths).is_finite() {
-            return Err(Error::NotFinite { step: history.steps });
+        let Position { validated, log_likelihood, .. } = self.position;
+        let batch: Vec<_> =
+            (validated..self.valid_lengths.len()).take(SCORING_BATCH * self.group.size()).collect();
+        let samples = self.valid.samples(&self.shard(&batch, &self.valid_lengths));
+        let mut scores = self.trainer.model.log_likelihoods(&samples)?;
+        if self.group.size() > 1 {
+            scores = vec![self.group.sum(&[scores.iter().sum::<f64>() as f32])[0].into()];
         }
-        (*validated, *log_likelihood) = (*validated + indices.len(), sum);
+        let sum = scores.into_iter().fold(log_likelihood, |sum, score| sum + score);
+        if !perplexity(sum, &self.valid_lengths).is_finite() {
+            return Err(Error::NotFinite { step: self.history().steps });
+        }
+        (self.position.validated, self.position.log_likelihood) = (validated + batch.len(), sum);
         Ok(Event::Validating)
     }
 

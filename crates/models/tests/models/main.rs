@@ -2,6 +2,7 @@
 
 mod decoding;
 mod golden;
+mod groups;
 mod losses;
 mod resuming;
 mod support;

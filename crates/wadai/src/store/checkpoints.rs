@@ -1,14 +1,15 @@
 //! Saving a training as it goes, and finding where it had got to.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use wadai_models::{Checkpoint, Training};
+use wadai_models::{Checkpoint, Epoch, Training};
 
 use super::WEIGHTS;
-use super::files;
+use super::files::{self, Converted};
 use super::manifest::Manifest;
-use super::tensors::{Damaged, on_host, parse_tensors, write_tensors};
+use super::tensors::{Damaged, on_host, read_tensors, write_tensors};
 use crate::{Error, Progress, Result};
 
 /// Leaves room in a minute for the step under way and for the save itself.
@@ -23,6 +24,8 @@ pub(super) struct Checkpoints<'a> {
     manifest: &'a Manifest,
     saved_at: Instant,
     saved_steps: usize,
+    /// The epoch whose weights this process has written for replying.
+    written: Option<Epoch>,
 }
 
 impl<'a> Checkpoints<'a> {
@@ -36,23 +39,29 @@ impl<'a> Checkpoints<'a> {
     ) -> Result<Self> {
         let (checkpoints, mut damaged) = (list(folder)?, Vec::new());
         for (place, (_, path)) in checkpoints.iter().enumerate().rev() {
-            let mut is_damaged = false;
-            let restored = files::read(path, |bytes| {
-                let (position, tensors) =
-                    parse_tensors(bytes).inspect_err(|cause| is_damaged = cause.is::<Damaged>())?;
+            let mut restore = || -> Converted<()> {
+                let (position, tensors) = read_tensors(&File::open(path)?)?;
                 Ok(training.restore(Checkpoint { position: manifest.accept(position)?, tensors })?)
-            });
-            match restored {
+            };
+            match restore() {
                 Ok(()) => break,
-                Err(error) if is_damaged && place > 0 => damaged.push((path, error)),
-                Err(error) => return Err(error),
+                Err(cause) if cause.is::<Damaged>() && place > 0 => {
+                    damaged.push((path, Error::file(path)(cause)))
+                }
+                Err(cause) => return Err(Error::file(path)(cause)),
             }
         }
         for (path, error) in damaged {
             report(Progress::BadCheckpoint(&error));
             files::remove(path)?;
         }
-        Ok(Self { folder, manifest, saved_at: Instant::now(), saved_steps: training.history().steps })
+        Ok(Self {
+            folder,
+            manifest,
+            saved_at: Instant::now(),
+            saved_steps: training.history().steps,
+            written: None,
+        })
     }
 
     /// Whether a kill could soon lose more than a minute or a tenth of the run.
@@ -62,7 +71,7 @@ impl<'a> Checkpoints<'a> {
             || unsaved_steps >= (training.earliest_last_step() / FEWEST_SAVES).max(1)
     }
 
-    /// Saves the training, and the best weights for replying. A finished one needs no checkpoints.
+    /// Saves the training, unless it is finished, and the best weights for replying, if they are new.
     pub fn save(&mut self, training: &Training) -> Result<()> {
         (self.saved_at, self.saved_steps) = (Instant::now(), training.history().steps);
         let (history, mut checkpoint) = (training.history(), training.checkpoint());
@@ -73,7 +82,14 @@ impl<'a> Checkpoints<'a> {
             checkpoint.tensors = on_host(&checkpoint.tensors).map_err(Error::file(&path))?;
             write_tensors(&path, &self.manifest.stamp(&checkpoint.position), &checkpoint.tensors)?;
         }
-        write_tensors(&self.folder.join(WEIGHTS), &self.manifest.stamp(history), &checkpoint.best_weights())?;
+        if history.finished || history.kept.is_none() || history.kept != self.written {
+            write_tensors(
+                &self.folder.join(WEIGHTS),
+                &self.manifest.stamp(history),
+                &checkpoint.best_weights(),
+            )?;
+            self.written = history.kept;
+        }
         remove_all_but(self.folder, if history.finished { 0 } else { KEPT })
     }
 }

@@ -1,5 +1,6 @@
 //! Files that appear whole or not at all, and that say which version they are.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -24,6 +25,24 @@ pub(super) fn read<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Converted<T>) 
         return Err(Error::file(path)(format!("the file is over the limit of {} MiB", MAX_JSON_BYTES >> 20)));
     }
     parse(fs::read(path).map_err(Error::file(path))?).map_err(Error::file(path))
+}
+
+/// Where a run's files come from.
+pub(super) enum Source<'a> {
+    Folder(&'a Path),
+    /// From the process that has the folder, by name.
+    Received(HashMap<&'static str, Vec<u8>>),
+}
+
+impl Source<'_> {
+    pub fn read<T>(&self, name: &str, parse: impl FnOnce(Vec<u8>) -> Converted<T>) -> Result<T> {
+        match self {
+            Self::Folder(folder) => read(&folder.join(name), parse),
+            Self::Received(files) => {
+                parse(files.get(name).cloned().unwrap_or_default()).map_err(Error::file(Path::new(name)))
+            }
+        }
+    }
 }
 
 /// Replaces `path` with the file that `fill` writes, once that is safely on the disk.

@@ -2,14 +2,15 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use wadai_corpus::Corpus;
+use wadai_models::{Alone, Group, History};
 use wadai_topic_drift::WordVectors;
 
 use super::checkpoints::{self, Checkpoints};
 use super::manifest::Manifest;
-use super::{FILES, MANIFEST, files};
+use super::{FILES, MANIFEST, files, ranks};
 use crate::{Compute, Error, Progress, Result, Run, Settings};
 
 const LOCK: &str = ".wadai-lock";
@@ -80,35 +81,48 @@ impl RunFolder {
         corpus: &Corpus,
         settings: &Settings,
         stop: &AtomicBool,
+        report: impl FnMut(Progress),
+    ) -> Result<Run> {
+        self.lead(&Alone, compute, corpus, settings, stop, report)
+    }
+
+    /// Does what [`train_on`](Self::train_on) does, as the leader of a `group` whose other members
+    /// [assist](Run::assist). A run can be resumed by a group of any size.
+    pub fn lead(
+        &self,
+        group: &dyn Group,
+        compute: &Compute,
+        corpus: &Corpus,
+        settings: &Settings,
+        stop: &AtomicBool,
         mut report: impl FnMut(Progress),
     ) -> Result<Run> {
         let settings = settings.with_absolute_paths()?;
         let (mut run, manifest, examples) = if self.resumes {
             let (run, manifest) = self.reopen(corpus, &settings)?;
-            let run = run.on(compute)?;
-            if run.history.finished {
-                // A kill may have come between the last save and the tidying.
-                return checkpoints::remove_all_but(&self.path, 0).map(|()| run);
-            }
-            if run.history.steps > 0 && checkpoints::list(&self.path)?.is_empty() {
-                return Err(Error::file(&self.path)("the run is unfinished, but its checkpoints are gone"));
-            }
-            let examples = run.preparer.examples(corpus);
-            (run, manifest, examples)
+            (run.on(compute)?, manifest, None)
         } else {
             let (run, vectors, examples) = Run::untrained(compute, corpus, &settings, &mut report)?;
             let manifest = self.start(&run, &vectors)?;
-            (run, manifest, examples)
+            (run, manifest, Some(examples))
         };
+        ranks::send(group, &self.path, &manifest, &run)?;
+        if run.history.finished {
+            // A kill may have come between the last save and the tidying.
+            return checkpoints::remove_all_but(&self.path, 0).map(|()| run);
+        }
 
-        run.with_training(&examples, |training| {
+        let examples = examples.unwrap_or_else(|| run.preparer.examples(corpus));
+        run.with_training(group, &examples, |training, group| {
             let mut checkpoints = Checkpoints::restore(&self.path, &manifest, training, &mut report)?;
+            training.join(group)?;
             report(examples.starting(training));
             while let Some(event) = training.advance()? {
                 report(Progress::Training(event));
-                let stopping = stop.load(Ordering::Relaxed);
+                let stopping = ranks::must_stop(group, stop);
                 if stopping || training.history().finished || checkpoints.is_due(training) {
                     checkpoints.save(training)?;
+                    report(Progress::Saved(training.history().steps));
                 }
                 if stopping {
                     break;
@@ -131,24 +145,21 @@ impl RunFolder {
 
     /// The saved run, if it had the same data and settings.
     fn reopen(&self, corpus: &Corpus, settings: &Settings) -> Result<(Run, Manifest)> {
-        let run = Run::load(&self.path)?;
+        let manifest = Manifest::read(&self.path)?;
+        let run = Run::open(&self.path, &manifest)?;
         let mut changes = settings.changes_from(run.settings());
-        if changes.is_empty() && !run.came_from(corpus) {
-            changes.push(format!(
-                "the dialogues of {} are not those that it was trained on",
-                corpus.path().display()
-            ));
-        }
-        if changes.is_empty()
-            && corpus.dialogues().iter().any(|dialogue| dialogue.background != run.background)
-        {
-            changes.push("the text of `data.facts` has changed".into());
+        if changes.is_empty() {
+            changes.extend(run.change_in(corpus));
         }
         if !changes.is_empty() {
             return Err(Error::Changed { path: self.path.clone(), changes });
         }
         files::remove(&self.path.join(STARTING))?;
-        Ok((run, Manifest::read(&self.path)?))
+        let History { steps, finished, .. } = run.history;
+        if steps > 0 && !finished && checkpoints::list(&self.path)?.is_empty() {
+            return Err(Error::file(&self.path)("the run is unfinished, but its checkpoints are gone"));
+        }
+        Ok((run, manifest))
     }
 }
 

@@ -8,7 +8,7 @@ use wadai_models::Config;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::MANIFEST;
-use super::files::{self, Converted};
+use super::files::{self, Converted, Source};
 use crate::{Error, Result, Settings};
 
 const FOREIGN: &str = "the file is damaged, or belongs to another run";
@@ -38,11 +38,13 @@ impl Manifest {
         if matches!(path.try_exists(), Ok(false)) || folder.is_file() {
             return Err(Error::NoRun(folder.to_owned()));
         }
-        files::read(&path, |json| {
-            let manifest: Self = files::from_json(&json)?;
-            manifest.settings.validate()?;
-            Ok(manifest)
-        })
+        files::read(&path, Self::parse)
+    }
+
+    pub fn parse(json: Vec<u8>) -> Converted<Self> {
+        let manifest: Self = files::from_json(&json)?;
+        manifest.settings.validate()?;
+        Ok(manifest)
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
@@ -70,11 +72,11 @@ impl Manifest {
     /// Reads a listed file. One of another run could fit in every size and still garble each reply.
     pub fn read_file<T>(
         &self,
-        folder: &Path,
+        source: &Source,
         name: &str,
         parse: impl FnOnce(Vec<u8>) -> Converted<T>,
     ) -> Result<T> {
-        files::read(&folder.join(name), |bytes| {
+        source.read(name, |bytes| {
             if self.checksums.get(name) == Some(&checksum(&bytes)) {
                 parse(bytes)
             } else {

@@ -4,6 +4,7 @@ mod checkpoints;
 mod files;
 mod folder;
 mod manifest;
+mod ranks;
 mod saved;
 mod tensors;
 

@@ -54,6 +54,15 @@ fn an_absent_device_is_refused_before_anything_is_read_or_written() {
     assert!(!folder.path("run").exists());
 }
 
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn a_build_without_mpi_refuses_to_be_one_of_several_ranks() {
+    let folder = Folder::new();
+    let output =
+        folder.command("train data.jsonl --out run").env("OMPI_COMM_WORLD_SIZE", "2").output().unwrap();
+    assert!(text(output.stderr).contains("lacks the `mpi` feature") && !folder.path("run").exists());
+}
+
 #[test]
 fn bad_settings_are_named_with_their_file() {
     let folder = Folder::new();

@@ -1,15 +1,14 @@
 //! However a training is stopped, resuming it gives the bytes of an unbroken one.
 
-use std::process::Child;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{fs, thread};
 
 use rand::{Rng, SeedableRng};
 use wadai::corpus::Corpus;
 use wadai::{Error, Progress, Run, RunFolder, Settings};
 
-use crate::support::{Folder, text};
+use crate::support::{Folder, text, wait_for};
 
 /// Two epochs and a bit.
 const TRAIN: &str = "train data.jsonl --config short.toml";
@@ -27,12 +26,17 @@ fn assert_resumes_exactly(folder: &Folder) {
     assert!(folder.read("run/weights.safetensors") == folder.read("unbroken/weights.safetensors"));
 }
 
-/// Trains into `run` through the library, and calls `at_piece` with each piece's number and the stop flag.
-fn train(folder: &Folder, mut at_piece: impl FnMut(usize, &AtomicBool)) -> wadai::Result<Run> {
+/// Trains into `run` through the library.
+fn train_reporting(folder: &Folder, stop: &AtomicBool, report: impl FnMut(Progress)) -> wadai::Result<Run> {
     let (corpus, settings) =
         (Corpus::read(folder.path("data.jsonl"))?, Settings::read(folder.path("short.toml"), None)?);
+    RunFolder::resume(folder.path("run"))?.train(&corpus, &settings, stop, report)
+}
+
+/// Calls `at_piece` with each piece's number and the stop flag.
+fn train(folder: &Folder, mut at_piece: impl FnMut(usize, &AtomicBool)) -> wadai::Result<Run> {
     let (stop, mut pieces) = (AtomicBool::new(false), 0..);
-    RunFolder::resume(folder.path("run"))?.train(&corpus, &settings, &stop, |progress| {
+    train_reporting(folder, &stop, |progress| {
         if let Progress::Training(_) = progress {
             at_piece(pieces.next().unwrap() + 1, &stop);
         }
@@ -45,17 +49,6 @@ fn stopped() -> Folder {
     let run = train(&folder, |piece, stop| stop.store(piece == 30, Ordering::Relaxed)).unwrap();
     assert_eq!((run.history().steps, run.history().finished), (30, false));
     folder
-}
-
-/// Whether `name` appeared before `child` ended.
-fn wait_for(folder: &Folder, name: &str, child: &mut Child) -> bool {
-    while !folder.path(name).exists() {
-        if child.try_wait().unwrap().is_some() {
-            return false;
-        }
-        thread::sleep(Duration::from_micros(100));
-    }
-    true
 }
 
 #[test]
@@ -108,12 +101,20 @@ fn ctrl_c_saves_and_a_run_in_training_replies() {
 }
 
 #[test]
-fn no_more_than_a_tenth_of_a_run_is_ever_unsaved() {
-    let folder = folder();
-    let mut saved = Vec::new();
-    train(&folder, |_, _| saved.push(Run::load(folder.path("run")).unwrap().history().steps)).unwrap();
-    saved.dedup();
-    assert_eq!(saved, (0..=120).step_by(12).collect::<Vec<_>>());
+fn no_more_than_a_tenth_of_a_run_is_ever_unsaved_and_the_same_weights_are_not_written_again() {
+    let (folder, mut saves) = (folder(), Vec::new());
+    let run = train_reporting(&folder, &AtomicBool::new(false), |progress| {
+        if let Progress::Saved(steps) = progress {
+            saves.push((steps, Run::load(folder.path("run")).unwrap().history().steps));
+        }
+    });
+    let (mut checkpoints, weights): (Vec<_>, Vec<_>) = saves.into_iter().unzip();
+    checkpoints.dedup();
+    assert_eq!(checkpoints, (12..=120).step_by(12).collect::<Vec<_>>());
+
+    let ends: Vec<_> = run.unwrap().history().epochs.iter().map(|epoch| epoch.steps).collect();
+    assert_eq!(ends, [55, 110, 120]);
+    assert_eq!(weights, [12, 24, 36, 48, 60, 60, 60, 60, 60, 120, 120]);
 }
 
 #[test]

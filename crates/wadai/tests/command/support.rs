@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::thread;
+use std::time::Duration;
 
-use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -50,21 +51,20 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
+    /// The command, kept away from the user's cache.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wadai"));
+        command.current_dir(&self.0).args(arguments.split(' ')).env("WADAI_CACHE", "off");
+        command
+    }
+
     /// Starts the command and leaves it running.
     pub fn spawn(&self, arguments: &str) -> Child {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wadai"));
-        command
-            .current_dir(&self.0)
-            .args(arguments.split(' '))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap()
+        self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
     }
 
     pub fn run(&self, arguments: &str, input: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wadai"));
-        command.current_dir(&self.0).args(arguments.split(' ')).write_stdin(input).output().unwrap()
+        assert_cmd::Command::from_std(self.command(arguments)).write_stdin(input).output().unwrap()
     }
 
     /// The stdout and stderr of a command that must succeed.
@@ -94,6 +94,17 @@ impl Folder {
         assert!(stderr.contains(expected), "wadai {arguments}: {expected:?} is not in {stderr:?}");
         assert_eq!(text(stdout), "");
     }
+}
+
+/// Whether `name` appeared before `child` ended.
+pub fn wait_for(folder: &Folder, name: &str, child: &mut Child) -> bool {
+    while !folder.path(name).exists() {
+        if child.try_wait().unwrap().is_some() {
+            return false;
+        }
+        thread::sleep(Duration::from_micros(100));
+    }
+    true
 }
 
 pub fn text(bytes: Vec<u8>) -> String {

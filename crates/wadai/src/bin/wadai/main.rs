@@ -6,6 +6,7 @@ mod decoding;
 mod device;
 mod eval;
 mod inspect;
+mod job;
 mod neighbours;
 mod notes;
 mod progress;
@@ -17,6 +18,7 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use job::Job;
 use notes::{note, printable};
 use wadai::models::Precision;
 use wadai::topic_drift::{self, RowProblem};
@@ -58,7 +60,7 @@ enum Command {
 fn load_run(folder: &std::path::Path, compute: &wadai::Compute) -> wadai::Result<wadai::Run> {
     let run = wadai::Run::load(folder)?.on(compute)?;
     if !run.history().finished {
-        note(format_args!("note: the run is unfinished, at {}", run.history()));
+        note(format_args!("note: the run is unfinished; its weights are those after {}", run.history()));
     }
     Ok(run)
 }
@@ -97,13 +99,31 @@ fn main() -> ExitCode {
     let Arguments { command, json, exact } = Arguments::parse();
     let precision = if exact { Precision::Exact } else { Precision::Fast };
     let output = &mut Output { stream: io::stdout(), json };
-    let result = match command {
-        Command::Train(command) => command.run(precision, output),
+    exit_code(match command {
+        Command::Train(command) => match Job::join() {
+            Ok(job) => return train_in(job, &command, precision, output),
+            Err(error) => Err(error),
+        },
         Command::Reply(command) => command.run(precision, output),
         Command::Eval(command) => command.run(precision, output),
         Command::Neighbours(command) => command.run(output),
         Command::Inspect(command) => command.run(output),
-    };
+    })
+}
+
+/// Where the other ranks may still be waiting for this one, it gives its error and then ends them all.
+fn train_in(job: Job, command: &train::Train, precision: Precision, output: &mut Output) -> ExitCode {
+    let result = command.run(&job, precision, output);
+    if !train::ended_together(&result) {
+        return exit_code(result);
+    }
+    let code = if job.group().is_leader() { exit_code(result) } else { ExitCode::SUCCESS };
+    job.leave();
+    code
+}
+
+/// Reports an error, if there is one.
+fn exit_code(result: anyhow::Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == ErrorKind::BrokenPipe) => {

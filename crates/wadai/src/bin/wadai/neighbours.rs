@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use serde::Serialize;
-use wadai::Run;
-use wadai::topic_drift::{BrokenWords, nearest_in_file};
+use wadai::topic_drift::nearest_in_file;
+use wadai::{Run, Settings};
 
 use crate::Output;
 use crate::notes::{note_counts, skipped};
@@ -42,18 +42,18 @@ impl Neighbours {
     }
 
     fn in_file(&self) -> wadai::Result<Vec<(String, f32)>> {
-        let broken = if self.skip_broken_words { BrokenWords::Skip } else { BrokenWords::Refuse };
+        let broken = Settings::broken_words(self.skip_broken_words);
         let nearest = nearest_in_file(&self.source, &self.word, self.n, broken)?;
         note_counts([skipped(&nearest.report.skipped_lines)]);
         Ok(nearest.neighbours)
     }
 
     fn in_run(&self) -> Result<Vec<(String, f32)>> {
-        let (run, vectors) = (Run::load(&self.source)?, Run::load_vectors(&self.source)?);
-        let vocabulary = run.encoder().vocabulary();
+        let (encoder, vectors) = Run::load_words(&self.source)?;
+        let vocabulary = encoder.vocabulary();
         // The tokeniser folds case and width. Its cuts are undone, since a word alone may be cut differently.
         let id = vocabulary
-            .id(&run.encoder().tokenizer().tokenize(&self.word).concat())
+            .id(&encoder.tokenizer().tokenize(&self.word).concat())
             .filter(|&id| vectors.get(id).is_some());
         let id = id
             .ok_or_else(|| anyhow!("{}: the run has no vector for {:?}", self.source.display(), self.word))?;

@@ -19,14 +19,31 @@ pub struct Meter {
     /// Since this process started.
     steps: usize,
     tokens: usize,
+    /// When the last piece of work ended.
+    last_news: Instant,
+    stepping: Duration,
+    validating: Duration,
+    saving: Duration,
 }
 
 impl Meter {
     pub fn new() -> Self {
-        Self { bar: ProgressBar::hidden(), logged: Instant::now(), loss: 0., steps: 0, tokens: 0 }
+        let (now, [stepping, validating, saving]) = (Instant::now(), [Duration::ZERO; 3]);
+        Self {
+            bar: ProgressBar::hidden(),
+            logged: now,
+            loss: 0.,
+            steps: 0,
+            tokens: 0,
+            last_news: now,
+            stepping,
+            validating,
+            saving,
+        }
     }
 
     pub fn show(&mut self, progress: Progress) {
+        self.charge_time(progress);
         match progress {
             Progress::Words { tokenizer, words, with_vectors, skipped_lines } => {
                 note(format_args!("{tokenizer}: {words} words, {with_vectors} with vectors"));
@@ -50,6 +67,29 @@ impl Meter {
                 self.step(epoch, losses.total, tokens)
             }
             Progress::Training(Event::Epoch(epoch)) => self.bar.suspend(|| note(epoch)),
+            _ => {}
+        }
+    }
+
+    /// Clears the bar, and says where the time went.
+    pub fn finish(self) {
+        self.bar.finish_and_clear();
+        let [stepping, validating, saving] =
+            [self.stepping, self.validating, self.saving].map(|time| time.as_secs_f64());
+        if self.steps > 0 {
+            note(format_args!(
+                "{} steps took {stepping:.2} s, validation {validating:.2} s and saving {saving:.2} s",
+                self.steps
+            ));
+        }
+    }
+
+    fn charge_time(&mut self, progress: Progress) {
+        let time = std::mem::replace(&mut self.last_news, Instant::now()).elapsed();
+        match progress {
+            Progress::Training(Event::Step { .. }) => self.stepping += time,
+            Progress::Training(_) => self.validating += time,
+            Progress::Saved(_) => self.saving += time,
             _ => {}
         }
     }

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 use clap::Args;
 use wadai::corpus::Corpus;
-use wadai::models::{Precision, Seed};
-use wadai::{Compute, RunFolder, Settings};
+use wadai::models::{self, DeviceName, Precision, Seed};
+use wadai::{Cache, Compute, Run, RunFolder, Settings};
 
 use crate::Output;
 use crate::device::DeviceOption;
+use crate::job::Job;
 use crate::notes::{dropped, note, note_counts};
 use crate::progress::Meter;
 use crate::settings::SettingsOptions;
@@ -71,29 +72,42 @@ pub struct Train {
 }
 
 impl Train {
-    pub fn run(self, precision: Precision, output: &mut Output) -> Result<()> {
-        let compute = Compute::new(self.device.name, precision)?;
-        let settings = self.settings()?;
-        let corpus = Corpus::read_with(&self.data, &settings.data)?;
+    pub fn run(&self, job: &Job, precision: Precision, output: &mut Output) -> Result<()> {
+        let (compute, settings, corpus) =
+            job.leader_first(self.inputs(job.device(self.device.name), precision))?;
+        if !job.group().is_leader() {
+            stop_on_signal(|| {})?;
+            return Ok(Run::assist(job.group(), &compute, &corpus, &STOP)?);
+        }
         let folder = match (self.resume, self.overwrite) {
             (true, _) => RunFolder::resume(&self.out),
             (_, true) => RunFolder::overwrite(&self.out),
             _ => RunFolder::create(&self.out),
         }?;
         note_counts(dropped(corpus.report()));
+        if job.group().size() > 1 {
+            note(format_args!(
+                "{} ranks; threads in rank 0: {}",
+                job.group().size(),
+                rayon::current_num_threads()
+            ));
+        }
 
-        ctrlc::set_handler(|| {
-            if STOP.swap(true, Ordering::Relaxed) {
-                std::process::exit(Stopped::EXIT_CODE.into());
-            }
-            note("\nsaving and stopping; interrupt again to stop at once");
-        })?;
+        stop_on_signal(|| note("\nsaving and stopping; interrupt again to stop at once"))?;
         let mut meter = Meter::new();
         let run =
-            folder.train_on(&compute, &corpus, &settings, &STOP, move |progress| meter.show(progress))?;
+            folder.lead(job.group(), &compute, &corpus, &settings, &STOP, |progress| meter.show(progress))?;
+        meter.finish();
         let history = run.history();
         ensure!(history.finished, Stopped(history.steps));
         output.print(history, |out| writeln!(out, "{}: finished after {history}", self.out.display()))
+    }
+
+    fn inputs(&self, device: DeviceName, precision: Precision) -> Result<(Compute, Settings, Corpus)> {
+        let compute = Compute::new(device, precision)?.with_cache(Cache::from_environment());
+        let settings = self.settings()?;
+        let corpus = Corpus::read_with(&self.data, &settings.data)?;
+        Ok((compute, settings, corpus))
     }
 
     fn settings(&self) -> Result<Settings> {
@@ -112,4 +126,20 @@ impl Train {
         settings.validate()?;
         Ok(settings)
     }
+}
+
+/// Whether every rank came to this end at the same step.
+pub fn ended_together(result: &Result<()>) -> bool {
+    let Err(error) = result else { return true };
+    error.is::<Stopped>()
+        || matches!(error.downcast_ref(), Some(wadai::Error::Model(models::Error::NotFinite { .. })))
+}
+
+fn stop_on_signal(announce: fn()) -> Result<()> {
+    Ok(ctrlc::set_handler(move || {
+        if STOP.swap(true, Ordering::Relaxed) {
+            std::process::exit(Stopped::EXIT_CODE.into());
+        }
+        announce();
+    })?)
 }
