@@ -2,10 +2,10 @@
 
 use candle_core::backprop::GradStore;
 use candle_core::{Device, Result, Shape, Tensor, bail};
-use rayon::prelude::*;
 
 use crate::support::graph::read;
 use crate::support::pool::Buffer;
+use crate::support::rows::row;
 
 /// The gradient of one parameter.
 ///
@@ -37,18 +37,10 @@ impl Gradient {
         }
     }
 
-    /// A gradient for `parameter`, on its device, that has `values` in the ascending `rows` and is zero in
-    /// all others.
-    pub fn from_rows(parameter: &Tensor, rows: Vec<u32>, values: Vec<f32>) -> Result<Self> {
-        let (shape, height) = (parameter.shape().clone(), parameter.dim(0)?);
-        let ascending =
-            rows.is_sorted_by(|a, b| a < b) && rows.last().is_none_or(|&row| (row as usize) < height);
-        let part = with_height(&shape, rows.len());
-        if !ascending || values.len() != part.elem_count() {
-            bail!("a gradient's rows do not fit the parameter of shape {shape:?}");
-        }
-        let values = Values::Tensor(Tensor::from_vec(values, part, parameter.device())?);
-        Ok(Self { shape, rows: (rows.len() < height).then_some(rows), values })
+    /// The gradient of a `parameter` that had no part in the loss. It holds no row.
+    pub fn zero(parameter: &Tensor) -> Result<Self> {
+        let values = Tensor::from_vec(Vec::<f32>::new(), with_height(parameter.shape(), 0), &Device::Cpu)?;
+        Ok(Self { shape: parameter.shape().clone(), rows: Some(Vec::new()), values: Values::Tensor(values) })
     }
 
     /// The rows that may not be zero, ascending. `None` for all of them.
@@ -56,23 +48,50 @@ impl Gradient {
         self.rows.as_deref()
     }
 
-    /// The values of `rows`, times `scale`, in the processor's memory.
-    pub fn scaled_rows(&self, rows: &[u32], scale: f32) -> Result<Vec<f32>> {
+    /// The gradient on `device` that has the ascending `rows`, with what `change` makes of this one's values
+    /// for them. It works in place where it can.
+    pub fn change_rows(
+        self,
+        rows: Vec<u32>,
+        device: &Device,
+        change: impl FnOnce(&mut [f32]),
+    ) -> Result<Self> {
+        let height = self.shape.dim(0)?;
+        if !rows.is_sorted_by(|a, b| a < b) || rows.last().is_some_and(|&row| row as usize >= height) {
+            bail!("a gradient's rows must ascend, and be below {height}");
+        }
+        let has_them = self.rows().map_or(rows.len() == height, |own| own == rows);
+        let values = match self.values {
+            Values::Buffer(mut values) if has_them && device.is_cpu() => {
+                change(&mut values);
+                Values::Buffer(values)
+            }
+            _ => {
+                let mut values = self.values_of(&rows)?;
+                change(&mut values);
+                Values::Tensor(Tensor::from_vec(values, with_height(&self.shape, rows.len()), device)?)
+            }
+        };
+        Ok(Self { shape: self.shape, rows: (rows.len() < height).then_some(rows), values })
+    }
+
+    /// A copy of `rows`, in the processor's memory.
+    fn values_of(&self, rows: &[u32]) -> Result<Vec<f32>> {
         let width = with_height(&self.shape, 1).elem_count();
-        let mut scaled = vec![0.; rows.len() * width];
-        let mut fill = |values: &[f32]| {
-            scaled.par_chunks_mut(width.max(1)).zip(rows).for_each(|(scaled, row)| {
-                let place = self.rows().map_or(Some(*row as usize), |own| own.binary_search(row).ok());
-                let values = place.and_then(|place| values.get(place * width..)).unwrap_or_default();
-                scaled.iter_mut().zip(values).for_each(|(scaled, value)| *scaled = value * scale);
-            });
-            Ok(())
+        let copy = |values: &[f32]| {
+            let mut copied = Vec::with_capacity(rows.len() * width);
+            for &wanted in rows {
+                match self.rows().map_or(Ok(wanted as usize), |own| own.binary_search(&wanted)) {
+                    Ok(place) => copied.extend_from_slice(row(values, place, width)),
+                    Err(_) => copied.resize(copied.len() + width, 0.),
+                }
+            }
+            Ok(copied)
         };
         match &self.values {
-            Values::Tensor(values) => read([&values.to_device(&Device::Cpu)?], |[values]| fill(values)),
-            Values::Buffer(values) => fill(values),
-        }?;
-        Ok(scaled)
+            Values::Tensor(values) => read([&values.to_device(&Device::Cpu)?], |[values]| copy(values)),
+            Values::Buffer(values) => copy(values),
+        }
     }
 
     /// The whole gradient, in the parameter's shape.
@@ -114,31 +133,46 @@ mod tests {
     use super::*;
     use crate::support::pool::{Kind, Pool};
 
-    #[test]
-    fn every_form_gives_the_same_rows() {
-        let whole = [[1f32, 2.], [0., 0.], [3., 4.]];
-        for (rows, values) in [(None, whole.as_flattened()), (Some(vec![0, 2]), &[1., 2., 3., 4.])] {
+    const WHOLE: [[f32; 2]; 3] = [[1., 2.], [0., 0.], [3., 4.]];
+
+    /// Dense and sparse, in a buffer and in a tensor.
+    fn every_form() -> impl Iterator<Item = Gradient> {
+        let layouts = [(None, WHOLE.as_flattened()), (Some(vec![0, 2]), &[1., 2., 3., 4.])];
+        layouts.into_iter().flat_map(|(rows, values)| {
             let mut buffer = Pool::default().take(Kind::Scratch, values.len());
             buffer.copy_from_slice(values);
             let tensor = Tensor::from_slice(values, (values.len() / 2, 2), &Device::Cpu).unwrap();
-            for values in [Values::Buffer(buffer), Values::Tensor(tensor)] {
-                let gradient = Gradient { shape: (3, 2).into(), rows: rows.clone(), values };
-                assert_eq!(gradient.to_tensor().unwrap().to_vec2::<f32>().unwrap(), whole);
-                assert_eq!(gradient.scaled_rows(&[1, 2], 0.5).unwrap(), [0., 0., 1.5, 2.]);
+            [Values::Buffer(buffer), Values::Tensor(tensor)].map(|values| Gradient {
+                shape: (3, 2).into(),
+                rows: rows.clone(),
+                values,
+            })
+        })
+    }
+
+    fn whole(gradient: Gradient) -> Vec<Vec<f32>> {
+        gradient.to_tensor().unwrap().to_vec2().unwrap()
+    }
+
+    fn add_one(gradient: Gradient, rows: &[u32]) -> Result<Gradient> {
+        gradient
+            .change_rows(rows.into(), &Device::Cpu, |values| values.iter_mut().for_each(|value| *value += 1.))
+    }
+
+    #[test]
+    fn every_form_gives_and_changes_the_same_rows() {
+        every_form().for_each(|gradient| assert_eq!(whole(gradient), WHOLE));
+        for (rows, middle) in [(&[0, 2][..], [0.; 2]), (&[0, 1, 2], [1.; 2])] {
+            for gradient in every_form() {
+                assert_eq!(whole(add_one(gradient, rows).unwrap()), [[2., 3.], middle, [4., 5.]]);
             }
         }
     }
 
     #[test]
-    fn rows_must_fit_their_parameter() {
-        let parameter = Tensor::new(&[[9f32], [9.]], &Device::Cpu).unwrap();
-        let whole = |rows: &[u32], values: &[f32]| {
-            Gradient::from_rows(&parameter, rows.into(), values.into())?
-                .to_tensor()?
-                .flatten_all()?
-                .to_vec1::<f32>()
-        };
-        assert_eq!([whole(&[1], &[5.]).unwrap(), whole(&[], &[]).unwrap()], [[0., 5.], [0., 0.]]);
-        assert!([whole(&[2], &[5.]), whole(&[1, 0], &[5., 5.]), whole(&[1], &[])].iter().all(Result::is_err));
+    fn a_zero_gradient_takes_only_rows_that_its_parameter_has() {
+        let zero = || Gradient::zero(&Tensor::new(&[[9f32], [9.]], &Device::Cpu).unwrap()).unwrap();
+        assert_eq!([whole(zero()), whole(add_one(zero(), &[1]).unwrap())], [[[0.], [0.]], [[0.], [1.]]]);
+        assert!(add_one(zero(), &[2]).is_err() && add_one(zero(), &[1, 0]).is_err());
     }
 }

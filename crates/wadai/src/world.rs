@@ -15,8 +15,9 @@ use crate::{Error, Result};
 
 /// A launcher sets one of these: Open MPI's `mpirun`, or Slurm's `srun` with PMIx or PMI-2.
 const LAUNCHER_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
-/// The most values in one call. MPI counts them in 32 bits.
-const PIECE: usize = 1 << 28;
+/// The most that is sent in one call. Open MPI takes working memory of this size each time, and much more
+/// would come as fresh pages from the system.
+const PIECE_BYTES: usize = 1 << 20;
 
 /// All the ranks of the MPI job that started this process.
 ///
@@ -77,16 +78,16 @@ impl Group for World {
         self.ranks.size() as usize
     }
 
-    fn sum(&self, values: &[f32]) -> Vec<f32> {
-        let mut sums = vec![0.; values.len()];
-        for (values, sums) in values.chunks(PIECE).zip(sums.chunks_mut(PIECE)) {
-            self.ranks.all_reduce_into(values, sums, SystemOperation::sum());
+    fn sum(&self, values: &mut [f32]) {
+        let mut own = Vec::new();
+        for values in values.chunks_mut(PIECE_BYTES / size_of::<f32>()) {
+            values.clone_into(&mut own);
+            self.ranks.all_reduce_into(&own, values, SystemOperation::sum());
         }
-        sums
     }
 
     fn broadcast(&self, bytes: &mut [u8]) {
-        bytes.chunks_mut(PIECE).for_each(|bytes| self.ranks.process_at_rank(0).broadcast_into(bytes));
+        bytes.chunks_mut(PIECE_BYTES).for_each(|bytes| self.ranks.process_at_rank(0).broadcast_into(bytes));
     }
 }
 

@@ -11,8 +11,8 @@ pub trait Group {
     /// The number of members.
     fn size(&self) -> usize;
 
-    /// The sum of all members' `values`, place by place. Each must get the very same numbers.
-    fn sum(&self, values: &[f32]) -> Vec<f32>;
+    /// Replaces `values` by the sum of all members', place by place. Each must get the very same numbers.
+    fn sum(&self, values: &mut [f32]);
 
     /// Overwrites every member's `bytes` with the leader's, which are as many.
     fn broadcast(&self, bytes: &mut [u8]);
@@ -33,7 +33,9 @@ pub trait Group {
 
     /// Whether `holds` for any member.
     fn any(&self, holds: bool) -> bool {
-        self.sum(&[holds.into()])[0] > 0.
+        let mut members = [holds.into()];
+        self.sum(&mut members);
+        members[0] > 0.
     }
 }
 
@@ -50,9 +52,7 @@ impl Group for Alone {
         1
     }
 
-    fn sum(&self, values: &[f32]) -> Vec<f32> {
-        values.to_vec()
-    }
+    fn sum(&self, _: &mut [f32]) {}
 
     fn broadcast(&self, _: &mut [u8]) {}
 }

@@ -15,7 +15,7 @@ pub use settings::TrainSettings;
 pub use training::{Event, Training};
 
 use candle_core::Var;
-use exchange::{Share, mean_gradients, mean_losses};
+use exchange::{mean_gradient, mean_losses};
 use wadai_kernels::{Adam, AdamSettings, Gradient};
 
 use crate::model::on_the_pool;
@@ -57,12 +57,17 @@ impl<'a> Trainer<'a> {
         if group.size() == 1 {
             return self.step(shard, randomness);
         }
-        let share = (!shard.is_empty()).then(|| on_the_pool(|| self.gradients(shard, randomness)));
+        let parameters = || self.learning().map(|(_, parameter)| parameter);
+        let (losses, gradients) = if shard.is_empty() {
+            (None, parameters().map(|parameter| Ok(Gradient::zero(parameter)?)).collect::<Result<_>>()?)
+        } else {
+            let (losses, gradients) = on_the_pool(|| self.gradients(shard, randomness))?;
+            (Some(losses), gradients)
+        };
         let weight = shard.len() as f32 / examples as f32;
-        let share = share.transpose()?.map(|(losses, gradients)| Share { losses, gradients, weight });
-        let parameters: Vec<_> = self.learning().map(|(_, parameter)| parameter).collect();
-        let losses = mean_losses(group, share.as_ref());
-        let gradients = mean_gradients(group, &parameters, share.as_ref())?;
+        let losses = mean_losses(group, losses, weight);
+        let mean = |(parameter, gradient): (&Var, _)| mean_gradient(group, parameter, gradient, weight);
+        let gradients = parameters().zip(gradients).map(mean).collect::<Result<Vec<_>>>()?;
         on_the_pool(|| self.update(losses, &gradients))
     }
 

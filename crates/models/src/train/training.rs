@@ -154,7 +154,9 @@ impl<'a> Training<'a> {
         let samples = self.valid.samples(&self.shard(&batch, &self.valid_lengths));
         let mut scores = self.trainer.model.log_likelihoods(&samples)?;
         if self.group.size() > 1 {
-            scores = vec![self.group.sum(&[scores.iter().sum::<f64>() as f32])[0].into()];
+            let mut sum = [scores.iter().sum::<f64>() as f32];
+            self.group.sum(&mut sum);
+            scores = vec![sum[0].into()];
         }
         let sum = scores.into_iter().fold(log_likelihood, |sum, score| sum + score);
         if !perplexity(sum, &self.valid_lengths).is_finite() {

@@ -43,12 +43,12 @@ impl Group for Member<'_> {
         self.table.places.lock().unwrap().len()
     }
 
-    fn sum(&self, values: &[f32]) -> Vec<f32> {
+    fn sum(&self, values: &mut [f32]) {
         self.sums.lock().unwrap().push(values.len());
         let all = self.gather(values.iter().flat_map(|value| value.to_le_bytes()).collect());
         assert!(all.iter().all(|bytes| bytes.len() == 4 * values.len()));
         let sum = |at: usize| all.iter().map(|bytes| f32::from_le_bytes(bytes.as_chunks().0[at])).sum();
-        (0..values.len()).map(sum).collect()
+        values.iter_mut().enumerate().for_each(|(at, value)| *value = sum(at));
     }
 
     fn broadcast(&self, bytes: &mut [u8]) {
