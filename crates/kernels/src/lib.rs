@@ -38,10 +38,13 @@
 mod adam;
 mod attention;
 mod device;
+mod gates;
 mod gradient;
 mod gru;
+mod indexing;
 mod linear;
 mod lookup;
+mod next_word;
 mod output;
 mod segments;
 mod support;
@@ -51,7 +54,8 @@ pub use attention::{AttentionPlan, Span};
 pub use device::DeviceName;
 pub use gradient::Gradient;
 pub use lookup::Lookup;
-pub use output::{BlockedLogits, Gumbel, LogProbs, LogitBlock, Noise, Pick, Projection, Softmax};
+pub use next_word::{Copyable, Copying, Mixing, Projection, Step};
+pub use output::{Gumbel, LogProbs, Noise, Pick, Softmax};
 pub use segments::Segments;
 
 use candle_core::{Device, Result};

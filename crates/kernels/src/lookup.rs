@@ -7,6 +7,7 @@ use crate::{Backend, Form, Gradient};
 
 /// The part of a table that one batch reads.
 pub struct Lookup {
+    backend: Backend,
     table: Tensor,
     /// The rows gathered, ascending, and their copy, which stands in for the table in the graph.
     gathered: Option<(Vec<u32>, Var)>,
@@ -16,29 +17,28 @@ impl Backend {
     /// Prepares to read `rows` of `table`, `[word, width]`. They may repeat.
     pub fn lookup(&self, table: &Tensor, rows: impl IntoIterator<Item = u32>) -> Result<Lookup> {
         let mut gathered = None;
+        // On a GPU the whole table's gradient costs less than the sorting would.
         if matches!(self.form, Form::Fused(_)) && table.track_op() {
             let mut rows: Vec<u32> = rows.into_iter().collect();
             rows.sort_unstable();
             rows.dedup();
-            let copy = table.detach().index_select(&Tensor::new(&rows[..], table.device())?, 0)?;
+            let copy = self.select(&table.detach(), rows.iter().map(|&row| row as usize))?;
             gathered = Some((rows, Var::from_tensor(&copy)?));
         }
-        Ok(Lookup { table: table.clone(), gathered })
+        Ok(Lookup { backend: self.clone(), table: table.clone(), gathered })
     }
 }
 
 impl Lookup {
     /// `[row, width]`, for rows among those given to [`Backend::lookup`].
     pub fn get(&self, rows: &[u32]) -> Result<Tensor> {
-        let device = self.table.device();
         let Some((gathered, copy)) = &self.gathered else {
-            return self.table.index_select(&Tensor::new(rows, device)?, 0);
+            return self.backend.select(&self.table, rows.iter().map(|&row| row as usize));
         };
-        let places = rows.iter().map(|row| match gathered.binary_search(row) {
-            Ok(place) => Ok(place as u32),
-            Err(_) => Err(Error::msg(format!("lookup: row {row} was not gathered"))),
+        let places = rows.iter().map(|row| {
+            gathered.binary_search(row).map_err(|_| Error::msg(format!("lookup: row {row} was not gathered")))
         });
-        copy.index_select(&Tensor::new(places.collect::<Result<Vec<_>>>()?, device)?, 0)
+        self.backend.select(copy, places.collect::<Result<Vec<_>>>()?)
     }
 
     /// The table's gradient, after a backward pass that gave `store`.

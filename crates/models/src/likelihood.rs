@@ -58,8 +58,8 @@ impl<'a> TeacherForced<'a> {
         // An unknown word can only be copied.
         let in_vocabulary = targets.iter().map(|word| if word.index() < vocabulary { 1f32 } else { 0. });
         let in_vocabulary = Tensor::from_iter(in_vocabulary, generated.device())?;
-        let generated = ((generated + mixture.log_vocabulary_gate()?)?.exp()? * in_vocabulary)?;
-        let copied = mixture.copied(&self.batch.sources, targets)?;
+        let generated = ((generated + &mixture.log_vocabulary_gate)?.exp()? * in_vocabulary)?;
+        let copied = mixture.copied(backend, &self.batch.sources, targets)?;
         let log_probs = (generated + copied.probabilities)?.maximum(LEAST_PROBABILITY)?.log()?;
         Ok(Likelihood { log_probs, in_sources: copied.in_sources, output })
     }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use candle_core::{DType, Tensor};
+use candle_core::Tensor;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
-use wadai_kernels::{Gradient, Gumbel, Noise, Pick, Segments, Softmax};
+use wadai_kernels::{Backend, Gradient, Gumbel, Noise, Pick, Segments, Softmax};
 
 use crate::batch::Batch;
 use crate::error::require;
 use crate::likelihood::TeacherForced;
-use crate::network::{EMBEDDING, OUTPUT, indices};
+use crate::network::{EMBEDDING, OUTPUT};
 use crate::{Model, Result, Sample, Seed};
 
 /// A binary label of 1 is trained as this, and 0 as its complement.
@@ -147,7 +147,7 @@ impl Model {
         let drift = forced.memory.drift_log_probs().map(|log_probs| -> Result<_> {
             Ok(smoothed_cross_entropy(log_probs, samples.iter().map(|sample| sample.drifts))?.mean_all()?)
         });
-        let rewarded = bags.map(|(_, bags)| bags.loss(&likelihood.output.values[1]));
+        let rewarded = bags.map(|(_, bags)| bags.loss(&self.backend, &likelihood.output.values[1]));
         let [switch, drift, rewarded] = [switch.transpose()?, drift.transpose()?, rewarded.transpose()?];
 
         // Eq. (P5)
@@ -242,9 +242,8 @@ impl Bags {
     }
 
     /// Eq. (P3)'s sum and Eq. (P4), from the picks' log-probabilities: a word is rewarded once.
-    fn loss(&self, log_probs: &Tensor) -> Result<Tensor> {
-        let bags = Tensor::zeros(self.entries.count(), DType::F32, log_probs.device())?;
-        let bags = bags.index_add(&indices(self.entries.owners(), log_probs)?, &log_probs.exp()?, 0)?;
+    fn loss(&self, backend: &Backend, log_probs: &Tensor) -> Result<Tensor> {
+        let bags = backend.sum_into(&log_probs.exp()?, self.entries.owners(), self.entries.count())?;
         Ok((bags.minimum(1f32)?.sum_all()? / -(self.examples as f64))?)
     }
 }

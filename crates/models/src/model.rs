@@ -108,7 +108,8 @@ impl Model {
         for indices in indices.chunks(SCORING_BATCH) {
             let mut batch = Batch::new(&dataset.samples(indices))?;
             batch.fold_unknown_words(self.config.vocabulary);
-            let likelihood = on_the_pool(|| TeacherForced::new(&network, &batch)?.likelihood(None))?;
+            let likelihood =
+                self.on_its_threads(|| TeacherForced::new(&network, &batch)?.likelihood(None))?;
             let log_probs = likelihood.log_probs.to_vec1::<f32>()?;
             sums.extend(
                 batch
@@ -139,6 +140,11 @@ impl Model {
         }
         let projection = self.backend.projection(&self.parameters[OUTPUT], 2 * self.config.hidden)?;
         Ok(self.projection.get_or_init(|| projection))
+    }
+
+    /// Work for a GPU stays on the caller's thread, because candle's default stream is one for each thread.
+    pub(crate) fn on_its_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        if self.device().is_cpu() { on_the_pool(work) } else { work() }
     }
 
     /// To be called before the weights change.

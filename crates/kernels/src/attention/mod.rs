@@ -22,9 +22,7 @@ impl Backend {
         plan: &AttentionPlan,
     ) -> Result<Tensor> {
         let hidden = score.dims1()?;
-        if keys.dims() != [plan.keys.total(), hidden]
-            || queries.dims() != [plan.total(|g| &g.queries), hidden]
-        {
+        if keys.dims() != [plan.key_count(), hidden] || queries.dims() != [plan.query_count(), hidden] {
             bail!("attention: keys {keys:?} and queries {queries:?} do not fit the plan");
         }
         match self.form {
@@ -36,7 +34,7 @@ impl Backend {
     /// Each span's sum of `values` under its `weights`, zero for an empty span:
     /// `[weight]`, `[key, width]` -> `[span, width]`.
     pub fn weighted_sums(&self, weights: &Tensor, values: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
-        if weights.dims1()? != plan.total(|g| &g.weights) || values.dims2()?.0 != plan.keys.total() {
+        if weights.dims1()? != plan.weight_count() || values.dims2()?.0 != plan.key_count() {
             bail!("attention: weights {weights:?} and values {values:?} do not fit the plan");
         }
         match self.form {

@@ -18,15 +18,14 @@ pub(super) fn weights(
     score: &Tensor,
     plan: &AttentionPlan,
 ) -> Result<Tensor> {
-    if plan.total(|group| &group.weights) == 0 {
+    if plan.weight_count() == 0 {
         return zeros_from(&[keys, queries, score], 0);
     }
     let keys = keys.index_select(&per_weight(plan, keys, |span, at| span.keys.start + at)?, 0)?;
     let queries = queries.index_select(&per_weight(plan, queries, |span, _| span.query)?, 0)?;
     let scores = (keys + queries)?.tanh()?.matmul(&score.unsqueeze(1)?)?.squeeze(1)?;
 
-    let (spans, longest) =
-        (plan.total(|g| &g.sums), plan.keys.iter().map(|keys| keys.len()).fold(1, usize::max));
+    let (spans, longest) = (plan.span_count(), plan.keys.iter().map(|keys| keys.len()).fold(1, usize::max));
     let places = per_weight(plan, &scores, |span, at| span.sum * longest + at)?;
     let mut padding = vec![-1e30f32; spans * longest];
     plan.spans().for_each(|span| padding[span.sum * longest..][..span.keys.len()].fill(0.));
@@ -35,7 +34,7 @@ pub(super) fn weights(
 }
 
 pub(super) fn sums(weights: &Tensor, values: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
-    let shape = (plan.total(|group| &group.sums), values.dim(1)?);
+    let shape = (plan.span_count(), values.dim(1)?);
     if weights.elem_count() == 0 {
         return zeros_from(&[weights, values], shape);
     }

@@ -95,8 +95,24 @@ impl AttentionPlan {
         })
     }
 
-    /// How many queries, weights or sums there are in all.
-    pub(super) fn total(&self, part: impl Fn(&Group) -> &Range<usize>) -> usize {
-        self.groups.last().map_or(0, |group| part(group).end)
+    /// The keys that each query in turn attends to.
+    pub(crate) fn keys_of_each_query(&self) -> impl Iterator<Item = Range<usize>> {
+        self.groups.iter().flat_map(|group| group.queries.clone().map(|_| group.keys.clone()))
+    }
+
+    pub(crate) fn key_count(&self) -> usize {
+        self.keys.total()
+    }
+
+    pub(crate) fn query_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.queries.end)
+    }
+
+    pub(crate) fn weight_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.weights.end)
+    }
+
+    pub(crate) fn span_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.sums.end)
     }
 }

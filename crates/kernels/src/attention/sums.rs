@@ -11,7 +11,7 @@ use crate::support::rows::{row, row_mut, span, split};
 use crate::support::simd::{add_scaled, dot};
 
 pub(super) fn fused(weights: &Tensor, values: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
-    let (count, width) = (plan.total(|group| &group.sums), values.dim(1)?);
+    let (count, width) = (plan.span_count(), values.dim(1)?);
     let mut sums = vec![0.; count * width];
     read([weights, values], |tensors| {
         let parts = split(&mut sums, plan.groups.iter().map(|group| group.sums.clone()), width);

@@ -13,7 +13,7 @@ use crate::support::rows::{row, row_mut, span, split};
 use crate::support::simd::{dot, for_lanes, sum_of};
 
 pub(super) fn fused(keys: &Tensor, queries: &Tensor, score: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
-    let count = plan.total(|group| &group.weights);
+    let count = plan.weight_count();
     let mut weights = vec![0.; count];
     read([keys, queries, score], |tensors| {
         let parts = split(&mut weights, plan.groups.iter().map(|group| group.weights.clone()), 1);

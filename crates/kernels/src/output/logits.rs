@@ -13,7 +13,7 @@ use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::simd::for_lanes;
 
 /// Words to a block.
-pub(super) const BLOCK: usize = 512;
+pub const BLOCK: usize = 512;
 
 /// Every word's logit for every row, with each row's normaliser.
 pub struct BlockedLogits {
@@ -66,7 +66,7 @@ impl SimdOp for Summarise<'_> {
 
 impl BlockedLogits {
     /// `project` fills `[row, word]` for a block's words. There is a softmax for each of `gumbels`.
-    pub(super) fn new(
+    pub fn new(
         pool: &Pool,
         (rows, words): (usize, usize),
         gumbels: &[Option<&Gumbel>],

@@ -2,13 +2,10 @@
 
 mod fused;
 mod gumbel;
-mod logits;
+pub(crate) mod logits;
 mod plain;
-mod projection;
 
 pub use gumbel::{Gumbel, Noise};
-pub use logits::{BlockedLogits, LogitBlock};
-pub use projection::Projection;
 
 use std::sync::{Arc, Mutex, PoisonError};
 

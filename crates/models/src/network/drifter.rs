@@ -1,19 +1,19 @@
 //! The Topic Drifter's additions to the encoder-decoder: facts, drift words and the gates between them.
 
 use candle_core::Tensor;
-use candle_nn::ops::log_softmax;
-use wadai_kernels::Segments;
+use wadai_kernels::{Backend, Copying, Segments};
 
 use super::layers::{Attended, Attention, Bias, Builder, Keyed, Linear};
-use super::mixture::{Copying, Mixture};
-use super::{Embeddings, Reading, own_sequence, plan, select};
-use crate::batch::{Sources, Text};
+use super::mixture::Mixture;
+use super::{Embeddings, Reading, own_sequence, plan};
+use crate::batch::Sources;
 use crate::{Config, Result};
 
 /// A logit that a softmax gives no weight. Minus infinity would make the gradients NaN.
 const MASKED: f32 = -1e30;
 
 pub(super) struct Drifter {
+    backend: Backend,
     word_attention: Attention,
     fact_attention: Attention,
     context_drift_attention: Attention,
@@ -28,11 +28,14 @@ pub(super) struct DrifterMemory {
     fact_drift: Keyed,
     /// `log(1 - p_td)` and `log p_td`, `[example, 2]`.
     pub drift_log_probs: Tensor,
+    /// The part of its side's gate that each source gets, `[source × example]`.
+    portions: Tensor,
 }
 
 impl Drifter {
     pub fn new(builder: &mut Builder, &Config { embedding, hidden, .. }: &Config) -> Result<Self> {
         Ok(Self {
+            backend: builder.backend.clone(),
             word_attention: builder.attention("word_attention", 2 * hidden, hidden)?,
             fact_attention: builder.attention("fact_attention", 2 * hidden, hidden)?,
             context_drift_attention: builder.attention("context_drift_attention", embedding, hidden)?,
@@ -52,12 +55,31 @@ impl Drifter {
     ) -> Result<DrifterMemory> {
         // Eq. (3). The sigmoid is a softmax against zero, whose logarithms stay finite when it saturates.
         let logit = self.drift.apply(&first_state.narrow(1, 0, first_state.dim(1)? / 2)?)?;
+        let drift_log_probs = self.backend.log_gates(&Tensor::cat(&[&logit.zeros_like()?, &logit], 1)?)?;
         Ok(DrifterMemory {
-            drift_log_probs: log_softmax(&Tensor::cat(&[&logit.zeros_like()?, &logit], 1)?, 1)?,
+            portions: self.portions(sources, &drift_log_probs)?,
+            drift_log_probs,
             facts: self.word_attention.key(facts)?,
             context_drift: self.context_drift_attention.key(embeddings.of(&sources.context_drift.words)?)?,
             fact_drift: self.fact_drift_attention.key(embeddings.of(&sources.fact_drift.words)?)?,
         })
+    }
+
+    /// Each side's gate is divided between its own words and its drift words: `1 - p_td` and `p_td` of
+    /// it. A side with no drift words keeps it all, so that P sums to one.
+    fn portions(&self, sources: &Sources, drift_log_probs: &Tensor) -> Result<Tensor> {
+        let sides = [&sources.context_drift, &sources.fact_drift];
+        let can_drift = sides.iter().flat_map(|side| side.sequences.iter()).map(|words| !words.is_empty());
+        let can_drift = Tensor::from_iter(can_drift.map(f32::from), drift_log_probs.device())?;
+        let drifts = (self.columns(drift_log_probs, &[1, 1])?.exp()? * can_drift)?;
+        Ok(Tensor::cat(&[(1. - &drifts)?, drifts], 0)?)
+    }
+
+    /// The given `columns` of a matrix, end to end.
+    fn columns(&self, matrix: &Tensor, columns: &[usize]) -> Result<Tensor> {
+        let (rows, width) = matrix.dims2()?;
+        let places = columns.iter().flat_map(|column| (0..rows).map(move |row| row * width + column));
+        Ok(self.backend.select(&matrix.flatten_all()?, places)?)
     }
 
     pub fn read(
@@ -98,36 +120,25 @@ impl Drifter {
         let gates = self.mixture.apply(&Tensor::cat(&gates, 1)?)?;
         let mask = summaries.iter().flat_map(|facts| [0., 0., if facts.is_empty() { MASKED } else { 0. }]);
         let mask = Tensor::from_vec(mask.collect(), gates.shape(), gates.device())?;
-        let log_gates = log_softmax(&(gates + mask)?, 1)?;
+        let log_gates = self.backend.log_gates(&(gates + mask)?)?;
 
-        let side = |gate: usize, drift_words: &Text| {
-            divide(&log_gates.get_on_dim(1, gate)?.exp()?, &memory.drift_log_probs, drift_words, steps)
-        };
-        let [context_stays, context_drifts] = side(1, &sources.context_drift)?;
-        let [facts_stay, facts_drift] = side(2, &sources.fact_drift)?;
-        let reading = Reading::new(states, &context, Some(facts.sums));
+        // Each source's share at each step: l_c or l_f, times its portion.
+        let places =
+            (0..4).flat_map(|source| steps.owners().map(move |example| source * steps.count() + example));
+        let portions = self.backend.select(&memory.portions, places)?;
+        let shares = (self.columns(&log_gates, &[1, 2, 1, 2])?.exp()? * portions)?;
+        let share = |source: usize| shares.narrow(0, source * steps.total(), steps.total());
         // Eq. (10): a fact's words share that fact's weight.
-        let each_fact = (select(&facts_stay, summaries.owners())? * facts.weights)?;
-        let copies = [
-            (context, context_stays),
-            (words, each_fact),
-            (context_drift, context_drifts),
-            (fact_drift, facts_drift),
-        ];
-        Ok(Reading { mixture: Some(Mixture { log_gates, copies: copies.map(Copying::new) }), ..reading })
-    }
-}
+        let each_fact = (self.backend.select(&share(1)?, summaries.owners())? * facts.weights)?;
 
-/// Divides one side's `gate`, `[step]`, between its own words and its drift words: `1 - p_td` and
-/// `p_td` of it. A side with no drift words keeps it all, so that P sums to one.
-fn divide(
-    gate: &Tensor,
-    drift_log_probs: &Tensor,
-    drift_words: &Text,
-    steps: &Segments,
-) -> Result<[Tensor; 2]> {
-    let can_drift = drift_words.sequences.iter().map(|words| if words.is_empty() { 0f32 } else { 1. });
-    let drift = (drift_log_probs.get_on_dim(1, 1)?.exp()? * Tensor::from_iter(can_drift, gate.device())?)?;
-    let drift = select(&drift, steps.owners())?;
-    Ok([(gate * (1. - &drift)?)?, (gate * drift)?])
+        let reading = Reading::new(states, &context, Some(facts.sums));
+        let copies =
+            [(context, share(0)?), (words, each_fact), (context_drift, share(2)?), (fact_drift, share(3)?)];
+        let mixture = Mixture {
+            log_vocabulary_gate: self.columns(&log_gates, &[0])?,
+            log_gates,
+            copies: copies.map(|(Attended { plan, weights, .. }, shares)| Copying { plan, weights, shares }),
+        };
+        Ok(Reading { mixture: Some(mixture), ..reading })
+    }
 }

@@ -96,7 +96,7 @@ impl Network {
         let read = |text: &Text, rows: &[u32]| self.encoder.run(&projected, rows, &text.sequences, None);
 
         let context = read(&sources.context, &words.rows[0])?;
-        let first_state = last_states(&context, &sources.context.sequences)?;
+        let first_state = last_states(&self.backend, &context, &sources.context.sequences)?;
         let drifter = self.drifter.as_ref().map(|drifter| {
             drifter.encode(sources, embeddings, read(&sources.facts, &words.rows[1])?, &first_state)
         });
@@ -161,21 +161,11 @@ impl Memory {
 }
 
 /// Each direction's last state, joined: `[token, 2 × hidden]` -> `[sequence, 2 × hidden]`.
-fn last_states(states: &Tensor, sequences: &Segments) -> Result<Tensor> {
+fn last_states(backend: &Backend, states: &Tensor, sequences: &Segments) -> Result<Tensor> {
     let (tokens, width) = states.dims2()?;
     let halves = sequences.iter().flat_map(|rows| [2 * (rows.end - 1), 2 * rows.start + 1]);
-    let halves = select(&states.reshape((2 * tokens, width / 2))?, halves)?;
+    let halves = backend.select(&states.reshape((2 * tokens, width / 2))?, halves)?;
     Ok(halves.reshape((sequences.count(), width))?)
-}
-
-/// The given rows of `tensor`.
-pub(crate) fn select(tensor: &Tensor, rows: impl Iterator<Item = usize>) -> Result<Tensor> {
-    Ok(tensor.contiguous()?.index_select(&indices(rows, tensor)?, 0)?)
-}
-
-/// Row numbers on the device of `like`.
-pub(crate) fn indices(rows: impl Iterator<Item = usize>, like: &Tensor) -> Result<Tensor> {
-    Ok(Tensor::from_iter(rows.map(|row| row as u32), like.device())?)
 }
 
 /// Each example's steps attend to its one sequence of `text`.

@@ -31,8 +31,7 @@ fn p_sums_to_one() {
 fn a_longer_neighbour_takes_no_attention() {
     let short = Sample { context: words(&[5, 6]), reply: words(&[7, 8, 3]), ..Sample::default() };
     let long = Sample { context: words(&[9, 10, 11, 12, 13, 14, 15, 16, 17]), ..short.clone() };
-    for backend in backends() {
-        let model = model(Architecture::TopicDrifter).with_backend(backend);
+    for model in on_every_engine(|| model(Architecture::TopicDrifter)) {
         let together = distributions(&model, &[short.clone(), long.clone()]);
         assert_close(&together[0].concat(), &distributions(&model, from_ref(&short))[0].concat(), 1e-5, "P");
     }

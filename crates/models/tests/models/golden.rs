@@ -1,4 +1,4 @@
-//! Both models against the float64 answers of the PyTorch reference, on both backends.
+//! Both models against the float64 answers of the PyTorch reference, on every engine.
 
 use std::collections::HashMap;
 
@@ -48,9 +48,8 @@ impl Golden {
         tensors.into_iter().map(rename).collect()
     }
 
-    fn models(&self, architecture: Architecture) -> [Model; 2] {
-        let model = || Model::from_weights(config(architecture), self.tensors("weight.")).unwrap();
-        backends().map(|backend| model().with_backend(backend))
+    fn models(&self, architecture: Architecture) -> Vec<Model> {
+        on_every_engine(|| Model::from_weights(config(architecture), self.tensors("weight.")).unwrap())
     }
 
     fn assert_losses_and_gradients(&self, model: &Model, objective: &Objective, randomness: Randomness) {

@@ -25,9 +25,8 @@ fn finite_losses(model: &Model, samples: &[Sample], objective: &Objective) -> Lo
 fn a_saturated_gate_gives_a_finite_loss_and_gradients() {
     let only_copied = Sample { context: words(&[5, 23]), reply: words(&[23, 3]), ..Sample::default() };
     let only_generated = Sample { reply: words(&[9, 3]), ..only_copied.clone() };
-    for backend in backends() {
-        for (gate, sample) in [(100., &only_copied), (-100., &only_generated)] {
-            let model = drifter_with_gates([gate, 0., 0.]).with_backend(backend.clone());
+    for (gate, sample) in [(100., &only_copied), (-100., &only_generated)] {
+        for model in on_every_engine(|| drifter_with_gates([gate, 0., 0.])) {
             let losses = finite_losses(&model, std::slice::from_ref(sample), &Objective::default());
             assert!(losses.nll > 30., "the gate is not saturated: {losses:?}");
         }
@@ -38,8 +37,7 @@ fn a_saturated_gate_gives_a_finite_loss_and_gradients() {
 fn an_empty_source_leaves_the_other_examples_losses_alone() {
     let full = samples().swap_remove(0);
     let empty = Sample { reply: words(&[7, 3]), facts: vec![vec![]], ..Sample::default() };
-    for (architecture, backend) in ARCHITECTURES.into_iter().flat_map(|a| backends().map(|b| (a, b))) {
-        let model = model(architecture).with_backend(backend);
+    for model in ARCHITECTURES.into_iter().flat_map(|architecture| on_every_engine(|| model(architecture))) {
         let total = |samples: &[Sample]| finite_losses(&model, samples, &rewarded()).total;
         let apart = total(std::slice::from_ref(&full)) + total(std::slice::from_ref(&empty));
         assert_close(&[2. * total(&[empty.clone(), full.clone()])], &[apart], 1e-5, "the batch's loss");

@@ -8,13 +8,23 @@ use serde::Deserialize;
 use wadai_corpus::WordId;
 use wadai_decode::{Model as _, Row, TokenId};
 use wadai_kernels::Backend;
-use wadai_models::{Architecture, Config, Model, Sample, Seed};
+use wadai_models::{Architecture, Config, DeviceName, Model, Precision, Sample, Seed};
 
 pub const VOCABULARY: usize = 23;
 pub const ARCHITECTURES: [Architecture; 2] = [Architecture::Seq2seq, Architecture::TopicDrifter];
 
 pub fn backends() -> [Backend; 2] {
-    [Backend::fused(wadai_kernels::Precision::Exact), Backend::plain()]
+    [Backend::fused(Precision::Exact), Backend::plain()]
+}
+
+/// The model on each exact form of the kernels, and with the `cuda` feature on the first GPU too.
+pub fn on_every_engine(model: impl Fn() -> Model) -> Vec<Model> {
+    let gpu = cfg!(feature = "cuda").then_some(DeviceName::Cuda(None));
+    let forms = |name: DeviceName| {
+        let fastest = || model().on(&name.open().unwrap(), Precision::Exact).unwrap();
+        [fastest(), fastest().with_backend(Backend::plain())]
+    };
+    [DeviceName::Cpu].into_iter().chain(gpu).flat_map(forms).collect()
 }
 
 pub fn golden_file(name: &str) -> PathBuf {

@@ -1,80 +1,15 @@
-//! Each fused operation gives its plain twin's values and gradients, on odd sizes and empty rows.
+//! The operations that training is made of.
 
-use candle_core::backprop::GradStore;
-use candle_core::{Device, Result, Shape, Tensor, Var};
+use candle_core::{Result, Tensor, Var};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg64;
-use wadai_kernels::{
-    Adam, AdamSettings, AttentionPlan, Backend, Gradient, Gumbel, Noise, Pick, Segments, Softmax,
-};
+use rand::Rng;
+use wadai_kernels::{Adam, AdamSettings, AttentionPlan, Gradient, Gumbel, Noise, Pick, Segments, Softmax};
 
-/// Makes random inputs and collects what is to be compared.
-struct Trial {
-    backend: Backend,
-    rng: Pcg64,
-    inputs: Vec<Var>,
-}
-
-impl Trial {
-    fn constant(&mut self, shape: impl Into<Shape>) -> Result<Tensor> {
-        let shape = shape.into();
-        let values: Vec<f32> = (0..shape.elem_count()).map(|_| self.rng.random_range(-1.0..1.0)).collect();
-        Tensor::from_vec(values, shape, &Device::Cpu)
-    }
-
-    fn variable(&mut self, shape: impl Into<Shape>) -> Result<Var> {
-        Var::from_tensor(&self.constant(shape)?)
-    }
-
-    /// A variable whose gradient `differentiate` reports.
-    fn input(&mut self, shape: impl Into<Shape>) -> Result<Tensor> {
-        let input = self.variable(shape)?;
-        self.inputs.push(input.clone());
-        Ok(input.into_inner())
-    }
-
-    /// `result`, then each input's gradient under a random weighting of it.
-    fn differentiate(&mut self, result: Tensor) -> Result<(Vec<Tensor>, GradStore)> {
-        let store = (&result * self.constant(result.shape())?)?.sum_all()?.backward()?;
-        let mut outputs = vec![result];
-        for input in &self.inputs {
-            outputs.push(Gradient::of(input, &store)?.to_tensor()?);
-        }
-        Ok((outputs, store))
-    }
-}
-
-fn assert_twins(seed: u64, operation: impl Fn(&mut Trial) -> Result<Vec<Tensor>>) {
-    let run = |backend: &Backend| {
-        let mut trial =
-            Trial { backend: backend.clone(), rng: Pcg64::seed_from_u64(seed), inputs: Vec::new() };
-        let outputs = operation(&mut trial).unwrap();
-        let values = |tensor: &Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
-        outputs.iter().map(|tensor| (tensor.dims().to_vec(), values(tensor))).collect::<Vec<_>>()
-    };
-    let backend = Backend::fused(wadai_kernels::Precision::Exact);
-    let (fused, plain) = (run(&backend), run(&Backend::plain()));
-    assert_eq!(fused, run(&backend), "reused working memory changes the result");
-    assert_eq!(fused.len(), plain.len());
-    for (output, ((fused_shape, fused), (plain_shape, plain))) in fused.iter().zip(&plain).enumerate() {
-        assert_eq!(fused_shape, plain_shape, "output {output}");
-        let scale = plain.iter().fold(0.1f32, |scale, value| scale.max(value.abs()));
-        for (fused, plain) in fused.iter().zip(plain) {
-            assert!((fused - plain).abs() <= 1e-4 * scale, "output {output}: {fused} is not {plain}");
-        }
-    }
-}
+use crate::trial::{assert_twins, config, engines};
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(config())]
 
     #[test]
     fn linear(seed: u64, rows in 0..9usize, inputs in 1..40usize, outputs in 1..40usize, biased: bool) {
@@ -87,12 +22,12 @@ proptest! {
     }
 
     #[test]
-    fn gru(seed: u64, lengths in vec(0..6usize, 0..40), hidden in 1..36usize, directions in 1..=2usize) {
+    fn gru(seed: u64, lengths in vec(0..6usize, 0..40), hidden in prop_oneof![9 => 1..36usize, 1 => 340..350usize], directions in 1..=2usize) {
         assert_twins(seed, |trial| {
             let sequences = Segments::from_lengths(lengths.iter().copied());
             let words: Vec<u32> = (0..sequences.total()).map(|_| trial.rng.random_range(0..11)).collect();
             let inputs = trial.input((11, directions * 3 * hidden))?;
-            let recurrent = (trial.input((directions, hidden + 1, 3 * hidden))? * 0.4)?;
+            let recurrent = (trial.input((directions, hidden + 1, 3 * hidden))? * (1. / (hidden as f64).sqrt()))?;
             let initial = trial.input((lengths.len(), directions * hidden))?;
             let states = trial.backend.gru(&inputs, &words, &sequences, &recurrent, &initial)?;
             Ok(trial.differentiate(states)?.0)
@@ -145,29 +80,23 @@ proptest! {
     }
 
     #[test]
-    fn projection(seed: u64, rows in 1..9usize, words in 1..1200usize, width in 1..100usize, vectors in 0..20usize) {
+    fn indexing(seed: u64, rows in vec(0..7usize, 0..30), width in 1..300usize) {
         assert_twins(seed, |trial| {
-            let (first, weight) = (trial.constant((rows, width))?, trial.constant((words, 2 * width))?);
-            let projection = trial.backend.projection(&weight, width)?;
-            let (logits, second) = if vectors == 0 {
-                let second = trial.constant((rows, width))?;
-                (projection.logits(&[first.clone(), second.clone()])?, second)
-            } else {
-                let (shares, basis) = (trial.constant((rows, vectors))?, trial.constant((vectors, width))?);
-                (projection.with_basis(1, &basis)?.logits(&[first.clone(), shares.clone()])?, shares.matmul(&basis)?)
-            };
-            let features = Tensor::cat(&[first, second], 1)?;
-            let expected = features.matmul(&weight.t()?)?.log_sum_exp(1)?.to_vec1::<f32>()?;
-            let mut values = Vec::<f32>::new();
-            for (row, expected) in expected.into_iter().enumerate() {
-                assert!((logits.log_normaliser(row) - expected).abs() < 1e-4);
-                for block in logits.blocks(row) {
-                    assert_eq!(block.max, block.logits.iter().copied().fold(f32::MIN, f32::max));
-                    assert!(block.logits.iter().zip(block.first_word..).all(|(&x, word)| x == logits.logit(row, word)));
-                    values.extend(block.logits);
-                }
-            }
-            Ok(vec![Tensor::from_vec(values, (rows, words), &Device::Cpu)?])
+            let (table, flat) = (trial.input((7, width))?, trial.input(rows.len())?);
+            let selected = trial.backend.select(&table, rows.iter().copied())?;
+            let summed = trial.backend.sum_into(&selected, rows.iter().map(|row| row / 2), 5)?;
+            let sums = trial.backend.sum_into(&flat, rows.iter().copied(), 9)?;
+            let all = Tensor::cat(&[summed.flatten_all()?, sums], 0)?;
+            Ok([trial.differentiate(all)?.0, vec![selected]].concat())
+        });
+    }
+
+    #[test]
+    fn log_gates(seed: u64, rows in 1..300usize, choices in 1..5usize) {
+        assert_twins(seed, |trial| {
+            let logits = (trial.input((rows, choices))? * 100.)?;
+            let log_gates = trial.backend.log_gates(&logits)?;
+            Ok(trial.differentiate(log_gates)?.0)
         });
     }
 
@@ -189,7 +118,7 @@ proptest! {
                 let gradients = [lookup.gradient(&store)?, Gradient::from(trial.constant(dense)?)];
                 let norm = adam.step(&gradients, AdamSettings { learning_rate: 0.1, max_norm })?;
                 outputs.extend(embedded);
-                outputs.extend([gradients[0].to_tensor()?, Tensor::new(norm as f32, &Device::Cpu)?]);
+                outputs.extend([gradients[0].to_tensor()?, Tensor::new(norm as f32, &trial.device)?]);
             }
             outputs.extend([table.into_inner(), other.into_inner()]);
             Ok(outputs)
@@ -200,12 +129,12 @@ proptest! {
 /// The expected values are those of PyTorch's `clip_grad_norm_` and `Adam`.
 #[test]
 fn adam_clips_corrects_its_bias_and_skips_a_non_finite_gradient() -> Result<()> {
-    for backend in [Backend::fused(wadai_kernels::Precision::Exact), Backend::plain()] {
-        let parameter = Var::new(&[1f32, 2.], &Device::Cpu)?;
+    for (backend, device) in engines() {
+        let parameter = Var::new(&[1f32, 2.], &device)?;
         let mut adam = Adam::new(backend, [parameter.clone()])?;
         let mut step = |gradient: [f32; 2]| {
             adam.step(
-                &[Tensor::new(&gradient, &Device::Cpu)?.into()],
+                &[Tensor::new(&gradient, &device)?.into()],
                 AdamSettings { learning_rate: 0.1, max_norm: 5. },
             )
         };

@@ -1,0 +1,56 @@
+//! Picking rows, and its adjoint, adding into rows. On a GPU candle's own adds one row at a time.
+
+use candle_core::{Result, Tensor, bail};
+
+use crate::Backend;
+use crate::support::graph::zeros_from;
+
+impl Backend {
+    /// The given `rows` of `tensor`, which may repeat: `[row, ..]` -> `[given, ..]`.
+    pub fn select(&self, tensor: &Tensor, rows: impl IntoIterator<Item = usize>) -> Result<Tensor> {
+        let (rows, tensor) = (within(tensor.dim(0)?, rows)?, tensor.contiguous()?);
+        #[cfg(feature = "cuda")]
+        if let crate::Form::Cuda(gpu) = &self.form {
+            return crate::cuda::select(gpu, &tensor, rows);
+        }
+        if rows.is_empty() {
+            return zeros_from(&[&tensor], with_rows(&tensor, 0));
+        }
+        tensor.index_select(&Tensor::new(rows, tensor.device())?, 0)
+    }
+
+    /// `count` rows, each the sum of the `values` that `rows` sends to it: `[given, ..]` -> `[count, ..]`.
+    pub fn sum_into(
+        &self,
+        values: &Tensor,
+        rows: impl IntoIterator<Item = usize>,
+        count: usize,
+    ) -> Result<Tensor> {
+        let (rows, values) = (within(count, rows)?, values.contiguous()?);
+        if rows.len() != values.dim(0)? {
+            bail!("sum_into: {} rows are given for values {:?}", rows.len(), values.shape());
+        }
+        #[cfg(feature = "cuda")]
+        if let crate::Form::Cuda(gpu) = &self.form {
+            return crate::cuda::sum_into(gpu, &values, rows, count);
+        }
+        if rows.is_empty() {
+            return zeros_from(&[&values], with_rows(&values, count));
+        }
+        let zeros = Tensor::zeros(with_rows(&values, count), values.dtype(), values.device())?;
+        zeros.index_add(&Tensor::new(rows, values.device())?, &values, 0)
+    }
+}
+
+fn within(count: usize, rows: impl IntoIterator<Item = usize>) -> Result<Vec<u32>> {
+    let checked = |row: usize| match u32::try_from(row) {
+        Ok(narrow) if row < count => Ok(narrow),
+        _ => bail!("there is no row {row} among {count}"),
+    };
+    rows.into_iter().map(checked).collect()
+}
+
+/// The shape of `tensor`, with another number of rows.
+pub(crate) fn with_rows(tensor: &Tensor, rows: usize) -> Vec<usize> {
+    [&[rows], &tensor.dims()[1..]].concat()
+}
