@@ -1,15 +1,17 @@
 //! Does the work of `reference/bench.py` through the code that the commands run, and prints the same JSON.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use candle_core::Device;
 use clap::{Parser, ValueEnum};
 use serde::{Deserialize, Serialize};
 use wadai_corpus::WordId;
 use wadai_decode::{Method, Settings};
 use wadai_models::{
-    Architecture, Config, Model, Objective, Randomness, Reward, Sample, Seed, TrainSettings, Trainer,
+    Architecture, Config, DeviceName, Model, Objective, Precision, Randomness, Reward, Sample, Seed,
+    TrainSettings, Trainer,
 };
 
 /// As in the command.
@@ -30,9 +32,18 @@ struct Arguments {
     batch: u16,
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
     steps: u16,
-    /// Use no approximation. This version has none, so it changes nothing
+    /// Use no approximation
     #[arg(long)]
     exact: bool,
+    #[arg(long, default_value = "cpu")]
+    device: DeviceName,
+    #[arg(long, default_value_t = 30_000)]
+    vocabulary: usize,
+    #[arg(long, default_value_t = 128)]
+    hidden: usize,
+    /// A run's weights.safetensors, which then decides the sizes [default: untrained weights]
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -58,9 +69,13 @@ struct Line {
     predicted: Vec<WordId>,
 }
 
-fn read(path: PathBuf) -> Result<Vec<Sample>> {
-    // cargo runs a benchmark in its package's folder, but the path was typed in the shell's.
-    let path = PathBuf::from(std::env::var_os("PWD").unwrap_or_default()).join(path);
+/// cargo runs a benchmark in its package's folder, but a path was typed in the shell's.
+fn as_typed(path: &Path) -> PathBuf {
+    PathBuf::from(std::env::var_os("PWD").unwrap_or_default()).join(path)
+}
+
+fn read(path: &Path) -> Result<Vec<Sample>> {
+    let path = as_typed(path);
     let text = std::fs::read_to_string(&path).with_context(|| path.display().to_string())?;
     let samples = serde_json::Deserializer::from_str(&text).into_iter().map(|line| {
         let Line { context, facts, context_drift, fact_drift, mut response, drift, predicted } = line?;
@@ -80,22 +95,43 @@ fn read(path: PathBuf) -> Result<Vec<Sample>> {
 
 fn seconds_per_batch(
     batches: &[Vec<Sample>],
+    device: &Device,
     mut work: impl FnMut(&[Sample]) -> wadai_models::Result<()>,
 ) -> Result<f64> {
     let (warm_up, timed) = batches.split_at(batches.len() / 2);
     warm_up.iter().try_for_each(|batch| work(batch))?;
+    device.synchronize()?;
     let start = Instant::now();
     timed.iter().try_for_each(|batch| work(batch))?;
+    device.synchronize()?;
     Ok(start.elapsed().as_secs_f64() / timed.len() as f64)
 }
 
-fn time(job: Job, batches: &[Vec<Sample>]) -> Result<f64> {
+fn model(arguments: &Arguments, architecture: Architecture) -> Result<Model> {
+    let Arguments { vocabulary, hidden, .. } = *arguments;
+    let model = match &arguments.weights {
+        Some(path) => {
+            let weights = candle_core::safetensors::load(as_typed(path), &Device::Cpu)?;
+            let dims = |name| weights.get(name).context("these are not a run's weights").map(|w| w.dims());
+            let (table, hidden) = (dims("embedding.weight")?, dims("context_attention.score")?[0]);
+            Model::from_weights(
+                Config { architecture, vocabulary: table[0], embedding: table[1], hidden },
+                weights,
+            )?
+        }
+        None => Model::new(Config { architecture, vocabulary, embedding: 300, hidden }, Seed(0))?,
+    };
+    Ok(model
+        .on(&arguments.device.open()?, if arguments.exact { Precision::Exact } else { Precision::Fast })?)
+}
+
+fn time(arguments: &Arguments, job: Job, batches: &[Vec<Sample>]) -> Result<f64> {
     let (architecture, reward) = match job {
         Job::TrainPmi => (Architecture::Seq2seq, Some(Reward { alpha: 0.1, tau: 0.8 })),
         _ => (Architecture::TopicDrifter, None),
     };
-    let mut model =
-        Model::new(Config { architecture, vocabulary: 30_000, embedding: 300, hidden: 128 }, Seed(0))?;
+    let mut model = model(arguments, architecture)?;
+    let device = model.device().clone();
     let method = match job {
         Job::TopK => Method::TopK { k: 10 },
         Job::Beam => Method::beam(5),
@@ -105,14 +141,14 @@ fn time(job: Job, batches: &[Vec<Sample>]) -> Result<f64> {
                 ..TrainSettings::default()
             };
             let mut trainer = Trainer::new(&mut model, settings)?;
-            return seconds_per_batch(batches, |batch| {
+            return seconds_per_batch(batches, &device, |batch| {
                 trainer.step(batch, Randomness::new(batch, |at| Seed(0).at(at))).map(drop)
             });
         }
     };
     let settings =
         Settings { method, min_length: REPLY_TOKENS, max_length: REPLY_TOKENS, no_repeat_ngram: Some(2) };
-    seconds_per_batch(batches, |batch| model.reply(batch, &settings, Seed(0)).map(drop))
+    seconds_per_batch(batches, &device, |batch| model.reply(batch, &settings, Seed(0)).map(drop))
 }
 
 /// Where the system says, as Linux does.
@@ -123,7 +159,8 @@ fn peak_rss_mb() -> Option<u64> {
 }
 
 fn main() -> Result<()> {
-    let Arguments { workload: Some(workload), job: Some(job), batch, steps, .. } = Arguments::parse() else {
+    let arguments = Arguments::parse();
+    let Arguments { workload: Some(ref workload), job: Some(job), batch, steps, .. } = arguments else {
         eprintln!("workload: skipped; run it as `cargo bench --bench workload -- FILE JOB`");
         return Ok(());
     };
@@ -132,7 +169,7 @@ fn main() -> Result<()> {
     let mut samples = samples.iter().cycle().cloned();
     let batches: Vec<_> =
         (0..2 * usize::from(steps)).map(|_| samples.by_ref().take(batch.into()).collect()).collect();
-    let seconds = (time(job, &batches)? * 1e4).round() / 1e4;
+    let seconds = (time(&arguments, job, &batches)? * 1e4).round() / 1e4;
     let result = serde_json::json!({
         "job": job,
         "batch": batch,

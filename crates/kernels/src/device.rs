@@ -18,19 +18,34 @@ pub enum DeviceName {
 impl DeviceName {
     /// The device, or the reason why it cannot be had.
     pub fn open(self) -> Result<Device> {
-        let Self::Cuda(number) = self else { return Ok(Device::Cpu) };
-        Self::open_gpu(number.unwrap_or(0))
-            .map_err(|cause| Error::Msg(format!("the device {self} is not available: {cause}")))
+        if self == Self::Cpu {
+            return Ok(Device::Cpu);
+        }
+        let cause = match (self, gpu_count()) {
+            #[cfg(feature = "cuda")]
+            (Self::Cuda(number), Ok(count)) if number.unwrap_or(0) < count => {
+                return crate::cuda::open(number.unwrap_or(0));
+            }
+            (_, Ok(count)) => format!("GPUs are numbered from 0, and this machine has {count}"),
+            (_, Err(cause)) => cause,
+        };
+        Err(Error::Msg(format!("the device {self} is not available: {cause}")))
     }
 
     /// The number of NVIDIA GPUs that this build can use.
     pub fn gpus() -> usize {
-        0
+        gpu_count().unwrap_or(0)
     }
+}
 
-    fn open_gpu(_: usize) -> std::result::Result<Device, String> {
-        Err("this build lacks the `cuda` feature".into())
-    }
+#[cfg(feature = "cuda")]
+fn gpu_count() -> std::result::Result<usize, String> {
+    crate::cuda::count().map_err(|cause| format!("the NVIDIA driver says: {cause}"))
+}
+
+#[cfg(not(feature = "cuda"))]
+fn gpu_count() -> std::result::Result<usize, String> {
+    Err("this build lacks the `cuda` feature".into())
 }
 
 impl FromStr for DeviceName {

@@ -37,6 +37,8 @@
 
 mod adam;
 mod attention;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod device;
 mod gates;
 mod gradient;
@@ -58,7 +60,7 @@ pub use next_word::{Copyable, Copying, Mixing, Projection, Step};
 pub use output::{Gumbel, LogProbs, Noise, Pick, Softmax};
 pub use segments::Segments;
 
-use candle_core::{Device, Result};
+use candle_core::{Device, Result, Tensor};
 use support::pool::Pool;
 
 /// Which form of each operation runs. Clones share their working memory.
@@ -81,6 +83,8 @@ pub enum Precision {
 #[derive(Clone, Debug)]
 enum Form {
     Fused(Pool),
+    #[cfg(feature = "cuda")]
+    Cuda(cuda::Gpu),
     Plain,
 }
 
@@ -97,11 +101,21 @@ impl Backend {
 
     /// The fastest form that runs on `device`.
     pub fn for_device(device: &Device, precision: Precision) -> Result<Self> {
-        Ok(if device.is_cpu() { Self::fused(precision) } else { Self::plain() })
+        Ok(match device {
+            Device::Cpu => Self::fused(precision),
+            #[cfg(feature = "cuda")]
+            Device::Cuda(device) => Self { form: Form::Cuda(cuda::Gpu(device.clone())), precision },
+            _ => Self::plain(),
+        })
     }
 
     /// Whether it approximates.
     pub fn precision(&self) -> Precision {
         self.precision
+    }
+
+    /// Products are approximated only for a `weight` that is learning, so scores are always exact.
+    fn precision_for(&self, weight: &Tensor) -> Precision {
+        if weight.track_op() { self.precision } else { Precision::Exact }
     }
 }

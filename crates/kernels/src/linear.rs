@@ -19,8 +19,10 @@ impl Backend {
                 weight.shape()
             );
         }
-        match self.form {
+        match &self.form {
             Form::Fused(_) => fused(input, weight, bias),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => crate::cuda::linear(gpu, input, weight, bias, self.precision_for(weight)),
             Form::Plain => plain(input, weight, bias),
         }
     }

@@ -25,6 +25,11 @@ impl Segments {
         self.offsets.len() - 1
     }
 
+    /// Each segment's first row, and then the number of rows.
+    pub fn starts(&self) -> &[usize] {
+        &self.offsets
+    }
+
     /// The number of rows in all segments together.
     pub fn total(&self) -> usize {
         self.offsets[self.count()]

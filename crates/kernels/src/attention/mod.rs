@@ -1,5 +1,7 @@
 //! Additive attention over sources of different lengths.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod plain;
 mod plan;
 mod sums;
@@ -25,8 +27,10 @@ impl Backend {
         if keys.dims() != [plan.key_count(), hidden] || queries.dims() != [plan.query_count(), hidden] {
             bail!("attention: keys {keys:?} and queries {queries:?} do not fit the plan");
         }
-        match self.form {
+        match &self.form {
             Form::Fused(_) => weights::fused(keys, queries, score, plan),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => cuda::weights(gpu, [keys, queries, score], plan),
             Form::Plain => plain::weights(keys, queries, score, plan),
         }
     }
@@ -37,8 +41,10 @@ impl Backend {
         if weights.dims1()? != plan.weight_count() || values.dims2()?.0 != plan.key_count() {
             bail!("attention: weights {weights:?} and values {values:?} do not fit the plan");
         }
-        match self.form {
+        match &self.form {
             Form::Fused(_) => sums::fused(weights, values, plan),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => cuda::sums(gpu, weights, values, plan),
             Form::Plain => plain::sums(weights, values, plan),
         }
     }

@@ -15,6 +15,8 @@ use crate::Segments;
 pub struct AttentionPlan {
     pub(super) keys: Segments,
     pub(super) groups: Arc<[Group]>,
+    #[cfg(feature = "cuda")]
+    pub(super) on_gpu: crate::cuda::Uploaded<3>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,7 +68,12 @@ impl AttentionPlan {
             };
             Ok(last.clone())
         };
-        Ok(Self { groups: groups.into_iter().map(place).collect::<Result<_>>()?, keys })
+        Ok(Self {
+            groups: groups.into_iter().map(place).collect::<Result<_>>()?,
+            keys,
+            #[cfg(feature = "cuda")]
+            on_gpu: Default::default(),
+        })
     }
 
     /// Every query's attention over every segment of its group, by query and then by segment.

@@ -1,6 +1,8 @@
 //! A GRU over whole sequences, in one direction or both.
 
 mod cell;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod fused;
 mod plain;
 
@@ -43,7 +45,11 @@ impl Backend {
         let job = Job { words: words.to_vec(), sequences: sequences.clone(), directions, hidden };
         match &self.form {
             Form::Fused(pool) => fused::gru(pool, job, inputs, recurrent, initial),
-            Form::Plain => plain::gru(&job, inputs, recurrent, initial),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) if hidden <= cuda::MOST_HIDDEN => {
+                cuda::gru(gpu, job, [inputs, recurrent, initial], self.precision_for(recurrent))
+            }
+            _ => plain::gru(&job, inputs, recurrent, initial),
         }
     }
 }

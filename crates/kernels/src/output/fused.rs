@@ -1,7 +1,5 @@
 //! The output layer as one graph node: three matrix products, and the logits as its only large store.
 
-use std::sync::PoisonError;
-
 use candle_core::{Result, Tensor};
 use rayon::prelude::*;
 use rten_simd::ops::{BitOps, NumOps};
@@ -11,12 +9,13 @@ use rten_vecmath::Exp;
 use super::gumbel::perturb;
 use super::logits::{BLOCK, BlockedLogits, block_words};
 use super::{GradientSlot, Pick, Softmax};
-use crate::Segments;
+use crate::gradient::Values;
 use crate::support::graph::{read, record};
 use crate::support::matmul::{Packed, matrix, multiply, multiply_add};
 use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::rows::span;
 use crate::support::simd::{for_lanes, sum_of};
+use crate::{Gradient, Segments};
 
 /// The features' gradient is summed over this many ranges of words at most, each in its own task.
 /// The number is fixed so that the order of the sums does not depend on the threads.
@@ -31,7 +30,7 @@ pub(super) fn log_probs(
     weight: &Tensor,
     softmaxes: Vec<Softmax>,
     slot: GradientSlot,
-) -> Result<Vec<Tensor>> {
+) -> Result<Tensor> {
     let (rows, (words, width)) = (features.dim(0)?, weight.dims2()?);
     let gumbels: Vec<_> = softmaxes.iter().map(|softmax| softmax.gumbel.as_ref()).collect();
     let logits = read([features, weight], |[features, weight]| {
@@ -49,12 +48,11 @@ pub(super) fn log_probs(
     let layer = Layer { pool: pool.clone(), rows, words, width, logits, normalisers, softmaxes };
 
     let (picks, values) = (layer.picks(), layer.picked());
-    let all = record([features, weight], values, picks.total(), move |[features, weight], _, d_picked| {
+    record([features, weight], values, picks.total(), move |[features, weight], _, d_picked| {
         let (d_features, d_weight) = layer.backward(features, weight, d_picked)?;
-        *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(d_weight);
+        slot.fill(Gradient { shape: (words, width).into(), rows: None, values: Values::Buffer(d_weight) });
         Ok([Some(d_features), None])
-    })?;
-    picks.iter().map(|picks| all.narrow(0, picks.start, picks.len())).collect()
+    })
 }
 
 struct Layer {

@@ -1,5 +1,7 @@
 //! The output layer: a projection to the vocabulary and a softmax, of which few values are wanted.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod fused;
 mod gumbel;
 pub(crate) mod logits;
@@ -12,9 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use candle_core::backprop::GradStore;
 use candle_core::{Result, Tensor, bail};
 
-use crate::gradient::Values;
-use crate::support::pool::Buffer;
-use crate::{Backend, Form, Gradient};
+use crate::{Backend, Form, Gradient, Segments};
 
 /// One word's place in one row's distribution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +39,22 @@ pub struct LogProbs {
     /// For each softmax, `[pick]`.
     pub values: Vec<Tensor>,
     weight: Tensor,
-    fused_gradient: Option<GradientSlot>,
+    fused_gradient: GradientSlot,
 }
 
-/// Where the fused backward pass leaves the weights' gradient.
-type GradientSlot = Arc<Mutex<Option<Buffer>>>;
+/// Where a fused backward pass leaves the weights' gradient.
+#[derive(Clone, Default)]
+struct GradientSlot(Arc<Mutex<Option<Gradient>>>);
+
+impl GradientSlot {
+    fn fill(&self, gradient: Gradient) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(gradient);
+    }
+
+    fn take(&self) -> Option<Gradient> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
 
 impl Backend {
     /// Chosen values of `log softmax(features · weightᵀ)`, for `[row, width]` and `[word, width]`.
@@ -51,8 +62,10 @@ impl Backend {
     /// [`LogProbs::weight_gradient`], not from candle.
     pub fn log_probs(&self, features: &Tensor, weight: &Tensor, softmaxes: Vec<Softmax>) -> Result<LogProbs> {
         let ((rows, width), words) = (features.dims2()?, weight.dim(0)?);
-        if weight.dims() != [words, width] || rows * width * words == 0 {
-            bail!("output: features {features:?} are empty or do not fit weight {weight:?}");
+        if weight.dims() != [words, width] || rows * width * words * softmaxes.len() == 0 {
+            bail!(
+                "output: there is no softmax, or features {features:?} are empty or do not fit weight {weight:?}"
+            );
         }
         for softmax in &softmaxes {
             if let Some(pick) = softmax.picks.iter().find(|pick| pick.row >= rows || pick.word >= words) {
@@ -60,28 +73,26 @@ impl Backend {
             }
             softmax.gumbel.as_ref().map_or(Ok(()), |gumbel| gumbel.check(rows, words))?;
         }
-        let (values, fused_gradient) = match &self.form {
-            Form::Fused(pool) => {
-                let slot = GradientSlot::default();
-                (fused::log_probs(pool, features, weight, softmaxes, slot.clone())?, Some(slot))
+        let picks = Segments::from_lengths(softmaxes.iter().map(|softmax| softmax.picks.len()));
+        let slot = GradientSlot::default();
+        let all = match &self.form {
+            Form::Fused(pool) => fused::log_probs(pool, features, weight, softmaxes, slot.clone())?,
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => {
+                let precision = self.precision_for(weight);
+                cuda::log_probs(gpu, [features, weight], (softmaxes, &picks), precision, slot.clone())?
             }
-            Form::Plain => (plain::log_probs(features, weight, &softmaxes)?, None),
+            Form::Plain => plain::log_probs(features, weight, &softmaxes)?,
         };
-        Ok(LogProbs { values, weight: weight.clone(), fused_gradient })
+        let values =
+            picks.iter().map(|picks| all.narrow(0, picks.start, picks.len())).collect::<Result<_>>()?;
+        Ok(LogProbs { values, weight: weight.clone(), fused_gradient: slot })
     }
 }
 
 impl LogProbs {
     /// The weights' gradient, after a backward pass that gave `store`.
     pub fn weight_gradient(self, store: &GradStore) -> Result<Gradient> {
-        let Some(slot) = self.fused_gradient else { return Gradient::of(&self.weight, store) };
-        match slot.lock().unwrap_or_else(PoisonError::into_inner).take() {
-            Some(values) => Ok(Gradient {
-                shape: self.weight.shape().clone(),
-                rows: None,
-                values: Values::Buffer(values),
-            }),
-            None => bail!("no gradient reached the output layer"),
-        }
+        self.fused_gradient.take().map_or_else(|| Gradient::of(&self.weight, store), Ok)
     }
 }

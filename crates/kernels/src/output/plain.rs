@@ -4,9 +4,9 @@ use candle_core::{Result, Tensor};
 use candle_nn::ops::log_softmax;
 
 use super::Softmax;
-use crate::support::graph::indices;
+use crate::Backend;
 
-pub(super) fn log_probs(features: &Tensor, weight: &Tensor, softmaxes: &[Softmax]) -> Result<Vec<Tensor>> {
+pub(super) fn log_probs(features: &Tensor, weight: &Tensor, softmaxes: &[Softmax]) -> Result<Tensor> {
     let logits = features.matmul(&weight.t()?)?;
     let ((rows, words), device) = (logits.dims2()?, logits.device());
     let picked = |softmax: &Softmax| {
@@ -16,8 +16,8 @@ pub(super) fn log_probs(features: &Tensor, weight: &Tensor, softmaxes: &[Softmax
             }
             None => logits.clone(),
         };
-        let places = indices(softmax.picks.iter().map(|pick| pick.row * words + pick.word), device)?;
-        log_softmax(&logits, 1)?.flatten_all()?.index_select(&places, 0)
+        let places = softmax.picks.iter().map(|pick| pick.row * words + pick.word);
+        Backend::plain().select(&log_softmax(&logits, 1)?.flatten_all()?, places)
     };
-    softmaxes.iter().map(picked).collect()
+    Tensor::cat(&softmaxes.iter().map(picked).collect::<Result<Vec<_>>>()?, 0)
 }

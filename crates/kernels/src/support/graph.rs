@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::sync::{Mutex, PoisonError};
 
-use candle_core::{CpuStorage, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail};
+use candle_core::{
+    CpuStorage, CudaStorage, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail,
+};
 
 /// Lends the values of `tensors`, in row-major order.
 pub fn read<const N: usize, T>(tensors: [&Tensor; N], f: impl FnOnce([&[f32]; N]) -> Result<T>) -> Result<T> {
@@ -53,20 +55,47 @@ pub fn record<const N: usize, B>(
 where
     B: FnOnce([&[f32]; N], &[f32], &[f32]) -> Result<InputGradients<N>> + Send + 'static,
 {
+    record_storage(inputs, Storage::Cpu(CpuStorage::F32(values)), shape.into(), |inputs, result, gradient| {
+        let gradients = read(inputs, |inputs| {
+            read([result, gradient], |[result, gradient]| backward(inputs, result, gradient))
+        })?;
+        let mut tensors = [const { None }; N];
+        for ((tensor, gradient), input) in tensors.iter_mut().zip(gradients).zip(inputs) {
+            *tensor =
+                gradient.map(|values| Tensor::from_vec(values, input.shape(), &Device::Cpu)).transpose()?;
+        }
+        Ok(tensors)
+    })
+}
+
+/// [`record`], for values on any device.
+pub fn record_storage<const N: usize, B>(
+    inputs: [&Tensor; N],
+    values: Storage,
+    shape: Shape,
+    backward: B,
+) -> Result<Tensor>
+where
+    B: FnOnce([&Tensor; N], &Tensor, &Tensor) -> Result<[Option<Tensor>; N]> + Send + 'static,
+{
     const { assert!(N >= 1 && N <= 3) };
-    let node = Node { values: Mutex::new(values), shape: shape.into(), backward: Mutex::new(Some(backward)) };
+    let node = Node { values: Mutex::new(Some(values)), shape, backward: Mutex::new(Some(backward)) };
     inputs[0].apply_op3(inputs[1 % N], inputs[2 % N], node)
 }
 
 struct Node<const N: usize, B> {
-    values: Mutex<Vec<f32>>,
+    values: Mutex<Option<Storage>>,
     shape: Shape,
     backward: Mutex<Option<B>>,
 }
 
+fn take<T>(slot: &Mutex<Option<T>>) -> Option<T> {
+    slot.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
 impl<const N: usize, B> CustomOp3 for Node<N, B>
 where
-    B: FnOnce([&[f32]; N], &[f32], &[f32]) -> Result<InputGradients<N>>,
+    B: FnOnce([&Tensor; N], &Tensor, &Tensor) -> Result<[Option<Tensor>; N]>,
 {
     fn name(&self) -> &'static str {
         "fused"
@@ -81,8 +110,21 @@ where
         _: &CpuStorage,
         _: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
-        let values = std::mem::take(&mut *self.values.lock().unwrap_or_else(PoisonError::into_inner));
-        Ok((CpuStorage::F32(values), self.shape.clone()))
+        let Some(Storage::Cpu(values)) = take(&self.values) else { bail!("the inputs are not on the GPU") };
+        Ok((values, self.shape.clone()))
+    }
+
+    fn cuda_fwd(
+        &self,
+        _: &CudaStorage,
+        _: &Layout,
+        _: &CudaStorage,
+        _: &Layout,
+        _: &CudaStorage,
+        _: &Layout,
+    ) -> Result<(CudaStorage, Shape)> {
+        let Some(Storage::Cuda(values)) = take(&self.values) else { bail!("the inputs are not on the CPU") };
+        Ok((values, self.shape.clone()))
     }
 
     fn bwd(
@@ -93,19 +135,14 @@ where
         result: &Tensor,
         gradient: &Tensor,
     ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
-        let Some(backward) = self.backward.lock().unwrap_or_else(PoisonError::into_inner).take() else {
+        let Some(backward) = take(&self.backward) else {
             bail!("a fused operation allows only one backward pass");
         };
-        let inputs = [first, second, third];
-        let gradients = read([first, second, third, result, gradient], |slices| {
-            backward(std::array::from_fn(|input| slices[input]), slices[3], slices[4])
-        })?;
-        let mut tensors = gradients.into_iter().zip(inputs).map(|(gradient, input)| {
-            let gradient = gradient.filter(|_| input.track_op());
-            gradient.map(|values| Tensor::from_vec(values, input.shape(), &Device::Cpu))
-        });
-        let mut next = || tensors.next().flatten().transpose();
-        Ok((next()?, next()?, next()?))
+        let inputs = std::array::from_fn(|input| [first, second, third][input]);
+        let mut gradients = backward(inputs, result, gradient)?.into_iter().zip(inputs);
+        let mut next =
+            || gradients.next().and_then(|(gradient, input)| gradient.filter(|_| input.track_op()));
+        Ok((next(), next(), next()))
     }
 }
 

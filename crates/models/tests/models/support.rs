@@ -28,7 +28,8 @@ pub fn on_every_engine(model: impl Fn() -> Model) -> Vec<Model> {
 }
 
 pub fn golden_file(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "../../fixtures/golden", name].iter().collect()
+    // Tests run in their package's folder.
+    ["../../fixtures/golden", name].iter().collect()
 }
 
 #[derive(Deserialize)]
