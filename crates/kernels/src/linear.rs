@@ -5,7 +5,7 @@ use candle_core::{Result, Tensor, bail};
 use crate::support::graph::{read, record, zeros_from};
 use crate::support::matmul::{matrix, multiply, multiply_add};
 use crate::support::simd::sum_of;
-use crate::{Backend, Form};
+use crate::{Backend, Form, Precision};
 
 impl Backend {
     /// `input · weightᵀ + bias`: `[row, in]`, `[out, in]`, `[out]` -> `[row, out]`.
@@ -20,7 +20,7 @@ impl Backend {
             );
         }
         match &self.form {
-            Form::Fused(_) => fused(input, weight, bias),
+            Form::Fused(_) => fused(input, weight, bias, self.precision_for(weight)),
             #[cfg(feature = "cuda")]
             Form::Cuda(gpu) => crate::cuda::linear(gpu, input, weight, bias, self.precision_for(weight)),
             Form::Plain => plain(input, weight, bias),
@@ -36,14 +36,18 @@ fn plain(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tenso
     bias.map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
 }
 
-fn fused(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+fn fused(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, precision: Precision) -> Result<Tensor> {
     let (rows, (outputs, inputs)) = (input.dim(0)?, weight.dims2()?);
     let mut result = match bias {
         Some(bias) => read([bias], |[bias]| Ok(bias.repeat(rows)))?,
         None => vec![0.; rows * outputs],
     };
     read([input, weight], |[input, weight]| {
-        multiply_add(&mut result, matrix(input, inputs), &matrix(weight, inputs).transposed())
+        multiply_add(
+            &mut result,
+            matrix(input, inputs),
+            &*precision.factor(matrix(weight, inputs).transposed()),
+        )
     })?;
 
     let (input_tracked, has_bias) = (input.track_op(), bias.is_some());
@@ -55,10 +59,10 @@ fn fused(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tenso
             let d_bias = has_bias.then(|| sum_of(d_result.chunks(outputs), outputs));
             let d_result = matrix(d_result, outputs);
             let mut d_weight = vec![0.; weight.len()];
-            multiply(&mut d_weight, d_result.transposed(), &matrix(input, inputs))?;
+            multiply(&mut d_weight, d_result.transposed(), &*precision.factor(matrix(input, inputs)))?;
             let mut d_input = input_tracked.then(|| vec![0.; input.len()]);
             if let Some(d_input) = &mut d_input {
-                multiply(d_input, d_result, &matrix(weight, inputs))?;
+                multiply(d_input, d_result, &*precision.factor(matrix(weight, inputs)))?;
             }
             Ok([d_input, Some(d_weight), d_bias])
         },

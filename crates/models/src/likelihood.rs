@@ -40,8 +40,9 @@ impl<'a> TeacherForced<'a> {
         Ok(Self { network, batch, embeddings, memory, features: Tensor::cat(&features, 1)?, mixture })
     }
 
-    /// Eq. (15) for the targets alone. `further` is another softmax over the same logits.
-    pub fn likelihood(&self, further: Option<Softmax>) -> Result<Likelihood> {
+    /// Eq. (15) for the targets alone. `further` is another softmax over the same logits. With
+    /// the number of a training `step`, the softmaxes may be estimated.
+    pub fn likelihood(&self, further: Option<Softmax>, step: Option<usize>) -> Result<Likelihood> {
         let Network { backend, output: weight, .. } = self.network;
         let (targets, vocabulary) = (&self.batch.replies.words, weight.dim(0)?);
         let picks = targets
@@ -49,7 +50,7 @@ impl<'a> TeacherForced<'a> {
             .enumerate()
             .map(|(row, &word)| Pick { row, word: known(word, vocabulary).index() });
         let softmaxes = [Softmax { picks: picks.collect(), gumbel: None }].into_iter().chain(further);
-        let output = backend.log_probs(&self.features, weight, softmaxes.collect())?;
+        let output = backend.log_probs(&self.features, weight, softmaxes.collect(), step)?;
         let generated = &output.values[0];
 
         let Some(mixture) = &self.mixture else {

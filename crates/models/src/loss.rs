@@ -134,7 +134,7 @@ impl Model {
         let reward = objective.reward.filter(|reward| reward.alpha > 0.);
         let bags = reward.map(|reward| (reward, Bags::new(samples, steps, self.config().vocabulary)));
         let sampled = bags.as_ref().map(|(reward, bags)| bags.softmax(reward.tau, randomness.gumbel));
-        let likelihood = forced.likelihood(sampled)?;
+        let likelihood = forced.likelihood(sampled, randomness.step)?;
 
         // Eq. (16), (17), (18), (P4)
         let nll = mean_over_replies(&likelihood.log_probs.neg()?, steps)?;

@@ -109,7 +109,7 @@ impl Model {
             let mut batch = Batch::new(&dataset.samples(indices))?;
             batch.fold_unknown_words(self.config.vocabulary);
             let likelihood =
-                self.on_its_threads(|| TeacherForced::new(&network, &batch)?.likelihood(None))?;
+                self.on_its_threads(|| TeacherForced::new(&network, &batch)?.likelihood(None, None))?;
             let log_probs = likelihood.log_probs.to_vec1::<f32>()?;
             sums.extend(
                 batch

@@ -5,7 +5,6 @@
 use candle_core::{Result, Tensor};
 
 use super::Job;
-use crate::Precision;
 use crate::cuda::{Array, Gpu, Grid, MOST_THREADS, Matrix, Upload, arguments};
 
 /// Each unit needs a thread.
@@ -22,13 +21,12 @@ struct Run {
     job: Job,
     /// Each token's word, and where each sequence starts.
     tables: Upload<2>,
-    precision: Precision,
 }
 
-pub(super) fn gru(gpu: &Gpu, job: Job, tensors: [&Tensor; 3], precision: Precision) -> Result<Tensor> {
+pub(super) fn gru(gpu: &Gpu, job: Job, tensors: [&Tensor; 3]) -> Result<Tensor> {
     let tensors = [&tensors[0].contiguous()?, &tensors[1].contiguous()?, &tensors[2].contiguous()?];
     let words = Vec::from_iter(job.words.iter().map(|&word| word as usize));
-    let run = Run { tables: gpu.upload([&words[..], job.sequences.starts()])?, job, precision };
+    let run = Run { tables: gpu.upload([&words[..], job.sequences.starts()])?, job };
     if !tensors.iter().any(|tensor| tensor.track_op()) {
         return Ok(run.forward(gpu, tensors, None)?.into_tensor());
     }
@@ -108,7 +106,7 @@ impl Run {
                     0.,
                     states.t(),
                     d_gates,
-                    self.precision,
+                    self.job.precision,
                 )?;
             }
             Ok([

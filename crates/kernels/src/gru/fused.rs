@@ -11,7 +11,7 @@ use rten_tensor::Matrix;
 use super::cell::{self, RECORD_PARTS};
 use super::{Job, Schedule};
 use crate::support::graph::{InputGradients, read, record};
-use crate::support::matmul::{Factor, Packed, matrix, multiply, multiply_add};
+use crate::support::matmul::{Factor, matrix, multiply, multiply_add};
 use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::rows::{row, row_mut, span, split};
 use crate::support::simd::{add, sum_of};
@@ -77,11 +77,11 @@ impl Run {
         let hidden = job.hidden;
         let weights = job.per_direction(recurrent).map(|weights| matrix(weights, 3 * hidden));
         // Packing pays from the second use of the weights.
-        let weights: Vec<Box<dyn Factor + Sync>> = match &passes[..] {
+        let weights: Vec<_> = match &passes[..] {
             [only] if only.schedule.steps.count() == 1 => {
-                weights.map(|weights| Box::new(weights) as _).collect()
+                weights.map(|weights| job.precision.factor(weights)).collect()
             }
-            _ => weights.map(|weights| Box::new(Packed::new(weights)) as _).collect(),
+            _ => weights.map(|weights| job.precision.packed(weights)).collect(),
         };
         let rows = || passes.iter().map(|pass| pass.rows.clone());
 
@@ -114,14 +114,15 @@ impl Run {
         let without_bias = ..hidden * 3 * hidden;
         let weights =
             self.job.per_direction(recurrent).map(|weights| matrix(&weights[without_bias], 3 * hidden));
-        let weights: Vec<_> = weights.map(|weights| Packed::new(weights.transposed())).collect();
+        let weights: Vec<_> =
+            weights.map(|weights| self.job.precision.packed(weights.transposed())).collect();
 
         let mut d_records = self.pool.take(Kind::Largest, self.records.len());
         let parts =
             split(&mut d_records, self.passes.iter().map(|pass| pass.rows.clone()), RECORD_PARTS * hidden);
         let results = (&self.passes, parts)
             .into_par_iter()
-            .map(|(pass, d_records)| pass.backward(self, &weights[pass.direction], d_states, d_records))
+            .map(|(pass, d_records)| pass.backward(self, &*weights[pass.direction], d_states, d_records))
             .collect::<Result<Vec<_>>>()?;
 
         let d_recurrent = (0..directions).flat_map(|direction| {
@@ -219,7 +220,7 @@ impl Pass {
     fn backward(
         &self,
         run: &Run,
-        weights: &Packed,
+        weights: &dyn Factor,
         d_outputs: &[f32],
         d_records: &mut [f32],
     ) -> Result<PassGradients> {
@@ -248,7 +249,7 @@ impl Pass {
         multiply(
             &mut d_weights,
             matrix(previous, hidden + 1).transposed(),
-            &d_from_states(d_records, hidden),
+            &*run.job.precision.factor(d_from_states(d_records, hidden)),
         )?;
         Ok(PassGradients { d_weights, d_initial: d_states })
     }

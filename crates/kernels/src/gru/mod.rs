@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use candle_core::{Result, Tensor, bail};
 
-use crate::{Backend, Form, Segments};
+use crate::{Backend, Form, Precision, Segments};
 
 impl Backend {
     /// Every token's state, `[token, direction × hidden]`. The second direction reads backwards.
@@ -42,12 +42,18 @@ impl Backend {
         if words.len() != sequences.total() || words.iter().any(|&word| word as usize >= known_words) {
             bail!("gru: every token needs a row among the {known_words} inputs");
         }
-        let job = Job { words: words.to_vec(), sequences: sequences.clone(), directions, hidden };
+        let job = Job {
+            words: words.to_vec(),
+            sequences: sequences.clone(),
+            directions,
+            hidden,
+            precision: self.precision_for(recurrent),
+        };
         match &self.form {
             Form::Fused(pool) => fused::gru(pool, job, inputs, recurrent, initial),
             #[cfg(feature = "cuda")]
             Form::Cuda(gpu) if hidden <= cuda::MOST_HIDDEN => {
-                cuda::gru(gpu, job, [inputs, recurrent, initial], self.precision_for(recurrent))
+                cuda::gru(gpu, job, [inputs, recurrent, initial])
             }
             _ => plain::gru(&job, inputs, recurrent, initial),
         }
@@ -60,6 +66,7 @@ struct Job {
     sequences: Segments,
     directions: usize,
     hidden: usize,
+    precision: Precision,
 }
 
 /// The order in which one direction visits the tokens of some sequences.

@@ -8,14 +8,15 @@ use rten_vecmath::Exp;
 
 use super::gumbel::perturb;
 use super::logits::{BLOCK, BlockedLogits, block_words};
+use super::sample::Columns;
 use super::{GradientSlot, Pick, Softmax};
 use crate::gradient::Values;
 use crate::support::graph::{read, record};
-use crate::support::matmul::{Packed, matrix, multiply, multiply_add};
+use crate::support::matmul::{matrix, multiply, multiply_add};
 use crate::support::pool::{Buffer, Kind, Pool};
-use crate::support::rows::span;
+use crate::support::rows::{row, span};
 use crate::support::simd::{for_lanes, sum_of};
-use crate::{Gradient, Segments};
+use crate::{Gradient, Precision, Segments};
 
 /// The features' gradient is summed over this many ranges of words at most, each in its own task.
 /// The number is fixed so that the order of the sums does not depend on the threads.
@@ -24,41 +25,63 @@ const STRIPES: usize = 8;
 /// column in the same few sets of the cache.
 const PADDED_BLOCK: usize = BLOCK + 16;
 
+/// With a `step`, and if `precision` allows, only that step's sample of the words is projected.
 pub(super) fn log_probs(
     pool: &Pool,
-    features: &Tensor,
-    weight: &Tensor,
-    softmaxes: Vec<Softmax>,
+    [features, weight]: [&Tensor; 2],
+    mut softmaxes: Vec<Softmax>,
+    (precision, step): (Precision, Option<usize>),
     slot: GradientSlot,
 ) -> Result<Tensor> {
-    let (rows, (words, width)) = (features.dim(0)?, weight.dims2()?);
-    let gumbels: Vec<_> = softmaxes.iter().map(|softmax| softmax.gumbel.as_ref()).collect();
+    let (rows, shape @ (words, width)) = (features.dim(0)?, weight.dims2()?);
+    let sample = step
+        .filter(|_| precision == Precision::Fast)
+        .and_then(|step| Columns::sampled(words, step, &mut softmaxes));
+    let gathered = sample.as_ref().map(|sample| gather(pool, weight, &sample.words)).transpose()?;
+    let columns = sample.unwrap_or_else(|| Columns::all(words));
+
+    let gumbels = softmaxes.iter().map(|softmax| Some((softmax.gumbel.as_ref()?, &columns.words[..])));
     let logits = read([features, weight], |[features, weight]| {
-        BlockedLogits::new(pool, (rows, words), &gumbels, |words, block| {
-            multiply(
-                block,
-                matrix(features, width),
-                &matrix(&weight[span(&words, width)], width).transposed(),
-            )
+        let weight = gathered.as_deref().unwrap_or(weight);
+        BlockedLogits::new(pool, (rows, columns.words.len()), &Vec::from_iter(gumbels), |words, block| {
+            let weight = matrix(&weight[span(&words, width)], width).transposed();
+            multiply(block, matrix(features, width), &*precision.factor(weight))?;
+            columns.weigh(words, block);
+            Ok(())
         })
     })?;
     let normalisers =
         |softmax| (0..rows).into_par_iter().map(|row| logits.log_normaliser_of(softmax, row)).collect();
     let normalisers = (0..softmaxes.len()).map(normalisers).collect();
-    let layer = Layer { pool: pool.clone(), rows, words, width, logits, normalisers, softmaxes };
+    let layer = Layer { pool: pool.clone(), precision, rows, columns, width, logits, normalisers, softmaxes };
 
-    let (picks, values) = (layer.picks(), layer.picked());
-    record([features, weight], values, picks.total(), move |[features, weight], _, d_picked| {
-        let (d_features, d_weight) = layer.backward(features, weight, d_picked)?;
-        slot.fill(Gradient { shape: (words, width).into(), rows: None, values: Values::Buffer(d_weight) });
+    let (count, values) = (layer.picks().total(), layer.picked());
+    record([features, weight], values, count, move |[features, weight], _, d_picked| {
+        let (d_features, d_weight) =
+            layer.backward(features, gathered.as_deref().unwrap_or(weight), d_picked)?;
+        let rows = layer.columns.is_sample().then_some(layer.columns.words);
+        slot.fill(Gradient { shape: shape.into(), rows, values: Values::Buffer(d_weight) });
         Ok([Some(d_features), None])
     })
 }
 
+fn gather(pool: &Pool, weight: &Tensor, words: &[u32]) -> Result<Buffer> {
+    let width = weight.dim(1)?;
+    let mut gathered = pool.take(Kind::WeightGradient, words.len() * width);
+    read([weight], |[weight]| {
+        let rows = gathered.par_chunks_mut(width).zip(words);
+        rows.for_each(|(copy, &word)| copy.copy_from_slice(row(weight, word as usize, width)));
+        Ok(())
+    })?;
+    Ok(gathered)
+}
+
 struct Layer {
     pool: Pool,
+    precision: Precision,
     rows: usize,
-    words: usize,
+    /// The picks' words are places among these.
+    columns: Columns,
     width: usize,
     softmaxes: Vec<Softmax>,
     logits: BlockedLogits,
@@ -84,16 +107,17 @@ impl Layer {
         for (softmax, normalisers) in self.softmaxes.iter().zip(&self.normalisers) {
             values.par_extend(softmax.picks.par_iter().map(|&Pick { row, word }| {
                 let logit = self.logits.logit(row, word);
-                perturb(softmax.gumbel.as_ref(), row, word, &[logit], &mut [0.])[0] - normalisers[row]
+                perturb(softmax.gumbel.as_ref(), row, &[self.columns.words[word]], &[logit], &mut [0.])[0]
+                    - normalisers[row]
             }));
         }
         values
     }
 
     fn backward(&self, features: &[f32], weight: &[f32], d_picked: &[f32]) -> Result<(Vec<f32>, Buffer)> {
-        let Self { rows, words, width, .. } = *self;
+        let (rows, width, words) = (self.rows, self.width, self.columns.words.len());
         let gradient = self.logit_gradient(d_picked);
-        let packed_features = Packed::new(matrix(features, width));
+        let packed_features = self.precision.packed(matrix(features, width));
         let blocks_per_stripe = words.div_ceil(BLOCK).div_ceil(STRIPES);
         let mut d_weight = self.pool.take(Kind::WeightGradient, weight.len());
 
@@ -108,8 +132,9 @@ impl Layer {
                 let words = block_words(block, words);
                 self.fill_block(&gradient, block, &mut scratch);
                 let d_logits = matrix(&scratch, PADDED_BLOCK).slice((.., ..words.len()));
-                multiply(d_weight, d_logits.transposed(), &packed_features)?;
-                multiply_add(&mut d_features, d_logits, &matrix(&weight[span(&words, width)], width))?;
+                multiply(d_weight, d_logits.transposed(), &*packed_features)?;
+                let weight = self.precision.factor(matrix(&weight[span(&words, width)], width));
+                multiply_add(&mut d_features, d_logits, &*weight)?;
             }
             Ok(d_features)
         });
@@ -119,7 +144,7 @@ impl Layer {
 
     fn logit_gradient(&self, d_picked: &[f32]) -> LogitGradient {
         let mut spread = vec![vec![0.; self.rows]; self.softmaxes.len()];
-        let mut picked = vec![Vec::new(); self.words.div_ceil(BLOCK)];
+        let mut picked = vec![Vec::new(); self.columns.words.len().div_ceil(BLOCK)];
         for ((softmax, picks), spread) in self.softmaxes.iter().zip(self.picks().iter()).zip(&mut spread) {
             let temperature = softmax.gumbel.as_ref().map_or(1., |gumbel| gumbel.temperature);
             for (&pick, d_pick) in softmax.picks.iter().zip(&d_picked[picks]) {
@@ -132,14 +157,15 @@ impl Layer {
 
     /// Writes the gradient of one block's logits, `[row, PADDED_BLOCK]`.
     fn fill_block(&self, gradient: &LogitGradient, block: usize, d_logits: &mut [f32]) {
-        let (words, mut scratch) = (block_words(block, self.words), [0.; BLOCK]);
+        let (words, mut scratch) = (block_words(block, self.columns.words.len()), [0.; BLOCK]);
+        let ids = &self.columns.words[words.clone()];
         for (row, sum) in d_logits.chunks_mut(PADDED_BLOCK).enumerate() {
             let (sum, logits) = (&mut sum[..words.len()], self.logits.in_block(block, row));
             sum.fill(0.);
             for ((softmax, spread), normalisers) in
                 self.softmaxes.iter().zip(&gradient.spread).zip(&self.normalisers)
             {
-                let logits = perturb(softmax.gumbel.as_ref(), row, words.start, logits, &mut scratch);
+                let logits = perturb(softmax.gumbel.as_ref(), row, ids, logits, &mut scratch);
                 AddProbabilities { sum, scale: spread[row], logits, normaliser: normalisers[row] }.dispatch();
             }
         }

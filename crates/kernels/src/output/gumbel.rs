@@ -31,16 +31,17 @@ impl Noise {
     /// The values as `[row, word]`.
     pub(super) fn to_tensor(&self, rows: usize, words: usize, device: &Device) -> Result<Tensor> {
         let mut values = vec![0.; rows * words];
-        values.chunks_mut(words).enumerate().for_each(|(row, values)| self.fill(row, 0, values));
+        let all = Vec::from_iter(0..words as u32);
+        values.chunks_mut(words).enumerate().for_each(|(row, values)| self.fill(row, &all, values));
         Tensor::from_vec(values, (rows, words), device)
     }
 
-    fn fill(&self, row: usize, first_word: usize, values: &mut [f32]) {
+    fn fill(&self, row: usize, words: &[u32], values: &mut [f32]) {
         match self {
-            Self::Seeded(seeds) => {
-                Draw { seed: seeds[row], first_word: first_word as u32, values }.dispatch()
+            Self::Seeded(seeds) => Draw { seed: seeds[row], words, values }.dispatch(),
+            Self::Given(rows) => {
+                values.iter_mut().zip(words).for_each(|(value, &word)| *value = rows[row][word as usize]);
             }
-            Self::Given(rows) => values.copy_from_slice(&rows[row][first_word..][..values.len()]),
         }
     }
 }
@@ -58,17 +59,17 @@ impl Gumbel {
     }
 }
 
-/// The `logits` of one row, from `first_word` on, as a softmax with or without `gumbel` sees them.
+/// The `logits` of some `words` in one row, as a softmax with or without `gumbel` sees them.
 pub(super) fn perturb<'a>(
     gumbel: Option<&Gumbel>,
     row: usize,
-    first_word: usize,
+    words: &[u32],
     logits: &'a [f32],
     scratch: &'a mut [f32],
 ) -> &'a [f32] {
     let Some(gumbel) = gumbel else { return logits };
     let values = &mut scratch[..logits.len()];
-    gumbel.noise.fill(row, first_word, values);
+    gumbel.noise.fill(row, words, values);
     Perturb { values, logits, scale: gumbel.temperature.recip() }.dispatch();
     values
 }
@@ -96,7 +97,7 @@ impl SimdOp for Perturb<'_> {
 
 struct Draw<'a> {
     seed: u64,
-    first_word: u32,
+    words: &'a [u32],
     values: &'a mut [f32],
 }
 
@@ -105,8 +106,8 @@ impl SimdOp for Draw<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        for (at, value) in self.values.iter_mut().enumerate() {
-            *value = uniform(self.seed, self.first_word + at as u32);
+        for (value, &word) in self.values.iter_mut().zip(self.words) {
+            *value = uniform(self.seed, word);
         }
         let ops = isa.f32();
         // Two loops, so that the processor overlaps many short chains of dependent instructions.

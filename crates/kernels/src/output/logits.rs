@@ -65,11 +65,12 @@ impl SimdOp for Summarise<'_> {
 }
 
 impl BlockedLogits {
-    /// `project` fills `[row, word]` for a block's words. There is a softmax for each of `gumbels`.
+    /// `project` fills `[row, word]` for a block's words. There is a softmax for each of `gumbels`, whose
+    /// noise is that of the ids beside it.
     pub fn new(
         pool: &Pool,
         (rows, words): (usize, usize),
-        gumbels: &[Option<&Gumbel>],
+        gumbels: &[Option<(&Gumbel, &[u32])>],
         project: impl Fn(Range<usize>, &mut [f32]) -> Result<()> + Sync,
     ) -> Result<Self> {
         let softmaxes = gumbels.len();
@@ -84,7 +85,9 @@ impl BlockedLogits {
                 values.chunks(words.len()).zip(summaries.chunks_mut(softmaxes)).enumerate()
             {
                 for (summary, gumbel) in summaries.iter_mut().zip(gumbels) {
-                    *summary = Summarise(perturb(*gumbel, row, words.start, logits, &mut scratch)).dispatch();
+                    let ids = gumbel.map_or(&[][..], |(_, ids)| &ids[words.clone()]);
+                    let logits = perturb(gumbel.map(|(gumbel, _)| gumbel), row, ids, logits, &mut scratch);
+                    *summary = Summarise(logits).dispatch();
                 }
             }
             Ok::<_, candle_core::Error>(())

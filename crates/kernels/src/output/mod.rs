@@ -6,6 +6,7 @@ mod fused;
 mod gumbel;
 pub(crate) mod logits;
 mod plain;
+mod sample;
 
 pub use gumbel::{Gumbel, Noise};
 
@@ -60,7 +61,17 @@ impl Backend {
     /// Chosen values of `log softmax(features · weightᵀ)`, for `[row, width]` and `[word, width]`.
     /// Several softmaxes share the one projection. The gradient of `weight` is to be had from
     /// [`LogProbs::weight_gradient`], not from candle.
-    pub fn log_probs(&self, features: &Tensor, weight: &Tensor, softmaxes: Vec<Softmax>) -> Result<LogProbs> {
+    ///
+    /// Given the number of a training `step`, the CPU under [`Precision::Fast`](crate::Precision) estimates each softmax
+    /// from a sample of the words, which changes from step to step. The estimate is best when the words
+    /// are in order of falling frequency.
+    pub fn log_probs(
+        &self,
+        features: &Tensor,
+        weight: &Tensor,
+        softmaxes: Vec<Softmax>,
+        step: Option<usize>,
+    ) -> Result<LogProbs> {
         let ((rows, width), words) = (features.dims2()?, weight.dim(0)?);
         if weight.dims() != [words, width] || rows * width * words * softmaxes.len() == 0 {
             bail!(
@@ -74,12 +85,13 @@ impl Backend {
             softmax.gumbel.as_ref().map_or(Ok(()), |gumbel| gumbel.check(rows, words))?;
         }
         let picks = Segments::from_lengths(softmaxes.iter().map(|softmax| softmax.picks.len()));
-        let slot = GradientSlot::default();
+        let (slot, precision) = (GradientSlot::default(), self.precision_for(weight));
         let all = match &self.form {
-            Form::Fused(pool) => fused::log_probs(pool, features, weight, softmaxes, slot.clone())?,
+            Form::Fused(pool) => {
+                fused::log_probs(pool, [features, weight], softmaxes, (precision, step), slot.clone())?
+            }
             #[cfg(feature = "cuda")]
             Form::Cuda(gpu) => {
-                let precision = self.precision_for(weight);
                 cuda::log_probs(gpu, [features, weight], (softmaxes, &picks), precision, slot.clone())?
             }
             Form::Plain => plain::log_probs(features, weight, &softmaxes)?,

@@ -72,7 +72,7 @@ proptest! {
                 Softmax { picks: (0..picks[0]).map(&mut pick).collect(), gumbel: None },
                 Softmax { picks: (0..picks[1]).map(&mut pick).collect(), gumbel: Some(Gumbel { temperature: 0.6, noise }) },
             ];
-            let log_probs = trial.backend.log_probs(&features, &weight, softmaxes)?;
+            let log_probs = trial.backend.log_probs(&features, &weight, softmaxes, Some(0))?;
             let (mut outputs, store) = trial.differentiate(Tensor::cat(&log_probs.values, 0)?)?;
             outputs.push(log_probs.weight_gradient(&store)?.to_tensor()?);
             Ok(outputs)
