@@ -4,8 +4,8 @@ use std::iter;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Document;
 use crate::text::normalize;
+use crate::{Document, Utterance};
 
 /// A conversation, as it was written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub struct Dialogue {
     /// Its name in the data, if it has one. Nothing depends on it.
     pub id: Option<String>,
     /// What was said, oldest first. Each turn answers the one before.
-    pub turns: Vec<String>,
+    pub turns: Vec<Utterance>,
     /// What the speakers know.
     pub facts: Document,
     /// Further facts, which every turn has beside its own. However many dialogues have one background, it is
@@ -42,8 +42,8 @@ pub(crate) struct Role {
 
 impl Dialogue {
     /// A dialogue with no id and no facts.
-    pub fn new(turns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { turns: turns.into_iter().map(Into::into).collect(), ..Self::default() }
+    pub fn new(turns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { turns: turns.into_iter().map(|turn| turn.as_ref().into()).collect(), ..Self::default() }
     }
 
     /// The same dialogue with these facts, each a sentence or a longer text.

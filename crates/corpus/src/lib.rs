@@ -44,6 +44,7 @@ mod read;
 mod settings;
 mod split;
 mod text;
+mod utterance;
 mod vocabulary;
 mod word_id;
 
@@ -56,5 +57,6 @@ pub use read::{Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, 
 pub use settings::Settings;
 pub use split::{Split, SplitBy, SplitMethod, SplitReport};
 pub use text::{Language, Tokenizer, TokenizerError};
+pub use utterance::Utterance;
 pub use vocabulary::{Vocabulary, VocabularyError};
 pub use word_id::WordId;

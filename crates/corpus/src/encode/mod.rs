@@ -1,28 +1,33 @@
 //! Dialogues to examples.
 
+mod bundle;
 mod example;
 mod facts;
 mod idf;
+mod index;
 mod library;
 mod passage;
 mod report;
+mod sequences;
 mod stored;
 mod tally;
 
 use std::hash::Hash;
-use std::sync::Arc;
 
+use bundle::{Bundler, Purpose};
 pub use example::Example;
-use example::Source;
 use facts::Facts;
 use idf::Idf;
-use library::Library;
+use library::{Library, Readers, Recent};
 use rayon::prelude::*;
 pub use report::{ExampleReport, VocabularyReport};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{Dialogue, Result, Settings, Tokenizer, Vocabulary, WordId};
+
+/// The most dialogues whose examples are made as one task, and share their passages.
+const BUNDLE_DIALOGUES: usize = 256;
 
 /// Turns dialogues into examples, the same way in training and in use.
 ///
@@ -36,6 +41,8 @@ pub struct Encoder {
     vocabulary: Vocabulary,
     idf: Idf,
     report: VocabularyReport,
+    #[serde(skip)]
+    recent: Recent,
 }
 
 impl Encoder {
@@ -46,7 +53,7 @@ impl Encoder {
         settings.validate()?;
         let tokenizer = Tokenizer::new(train, settings)?;
         let (vocabulary, idf, report) = tally::count(train, &tokenizer).choose(settings)?;
-        Ok(Self { settings: settings.clone(), tokenizer, vocabulary, idf, report })
+        Ok(Self { settings: settings.clone(), tokenizer, vocabulary, idf, report, recent: Recent::default() })
     }
 
     /// The settings that it was fitted with.
@@ -77,29 +84,14 @@ impl Encoder {
 
     /// An example for every reply to learn, in order, with the facts that its speaker has.
     pub fn examples(&self, dialogues: &[Dialogue]) -> (Vec<Example>, ExampleReport) {
-        self.encode(dialogues, |dialogue| dialogue.replies().collect(), 1)
+        self.encode(dialogues, Purpose::Learning)
     }
 
     /// An example for each dialogue, with its latest turns as the context and no reply.
+    ///
+    /// The encoder keeps its analysis of the last few documents, so it may be called for one prompt at a time.
     pub fn prompts(&self, dialogues: &[Dialogue]) -> (Vec<Example>, ExampleReport) {
-        self.encode(dialogues, |dialogue| vec![dialogue.turns.len()], 0)
-    }
-
-    /// All the text as ids, to compute word vectors from: every turn uncut, then the sentences of each
-    /// distinct document once. Words outside the vocabulary are [`WordId::UNK`].
-    pub fn sequences(&self, dialogues: &[Dialogue]) -> Vec<Vec<WordId>> {
-        let turns = dialogues.par_iter().flat_map_iter(|dialogue| dialogue.turns.iter().map(String::as_str));
-        let documents = distinct(
-            dialogues.iter().flat_map(|dialogue| dialogue.documents().chain([&dialogue.background])),
-        );
-        let sentences =
-            documents.into_par_iter().flat_map_iter(|document| facts::sentences(document, self.tokenizer()));
-        let id = |word: &&str| self.vocabulary.id(word).unwrap_or(WordId::UNK);
-        turns
-            .chain(sentences)
-            .map(|text| self.tokenizer().with_words(text, |words| words.iter().map(id).collect::<Vec<_>>()))
-            .filter(|ids| !ids.is_empty())
-            .collect()
+        self.encode(dialogues, Purpose::Prompting)
     }
 
     /// The text that `ids` spell for `example`, whose own unknown words they may include. Special tokens
@@ -109,37 +101,32 @@ impl Encoder {
         self.tokenizer().detokenize(printed.filter_map(|&id| example.word(id, &self.vocabulary)))
     }
 
-    /// `replies` gives the turns at which a context ends. One of under `least_context` turns is no example.
-    fn encode(
-        &self,
-        dialogues: &[Dialogue],
-        replies: fn(&Dialogue) -> Vec<usize>,
-        least_context: usize,
-    ) -> (Vec<Example>, ExampleReport) {
-        let library = Library::new(dialogues, self);
-        let (sources, examples): (Vec<_>, Vec<_>) = (dialogues.par_iter().enumerate())
-            .map(|(index, dialogue)| {
-                let mut sources = FxHashMap::default();
-                let mut source_for = |turn| {
-                    let document = dialogue.facts_for(turn);
-                    let facts = library.facts(document, &dialogue.background);
-                    let new = || Arc::new(Source::new(index, dialogue, facts, self));
-                    Arc::clone(sources.entry(document).or_insert_with(new))
-                };
-                let replies = replies(dialogue);
-                let example = |&turn: &usize| {
-                    let source = source_for(turn);
-                    let place = source.place_of(turn).filter(|&place| place >= least_context)?;
-                    Some(Example::new(&source, place, self))
-                };
-                let examples: Vec<_> = replies.iter().filter_map(example).collect();
-                (source_for(replies.first().copied().unwrap_or(0)), examples)
-            })
-            .unzip();
-        let examples: Vec<_> = examples.into_iter().flatten().collect();
-        let report = ExampleReport::new(dialogues, library.all(), &sources, &examples, self);
+    fn encode(&self, dialogues: &[Dialogue], purpose: Purpose) -> (Vec<Example>, ExampleReport) {
+        let readers = Readers::of(dialogues);
+        let library = Library::new(&readers, self);
+        let of_document = |readers: &Readers| {
+            let facts = library.facts(readers);
+            let bundles = readers.dialogues.par_chunks(BUNDLE_DIALOGUES).map(|places| {
+                let mut bundler = Bundler::new(readers.document, &facts, self);
+                places.iter().for_each(|&place| bundler.add(place, &dialogues[place], purpose));
+                bundler.finish()
+            });
+            join(bundles.reduce(Default::default, join), (Vec::new(), facts.report.clone()))
+        };
+        let (mut examples, mut report) = readers.par_iter().map(of_document).reduce(Default::default, join);
+        examples.par_sort_unstable_by_key(Example::origin);
+        library.background_reports().for_each(|background| report.add(background));
         (examples, report)
     }
+}
+
+fn join(
+    (mut examples, mut report): (Vec<Example>, ExampleReport),
+    more: (Vec<Example>, ExampleReport),
+) -> (Vec<Example>, ExampleReport) {
+    examples.extend(more.0);
+    report.add(&more.1);
+    (examples, report)
 }
 
 /// The distinct items, in order of first use.

@@ -7,23 +7,34 @@ use rustc_hash::FxHashMap;
 use super::Encoder;
 use crate::WordId;
 
-/// A word in a passage. One outside the vocabulary has an id past its end, from an [`UnknownWords`].
+/// A word in a passage, and in the lowest bit whether it is a content word. One outside the vocabulary has an
+/// id past its end, from an [`UnknownWords`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Token {
-    pub id: WordId,
-    pub is_content: bool,
+pub(super) struct Token(u32);
+
+impl Token {
+    pub fn new(id: WordId, is_content: bool) -> Self {
+        Self(id.0 << 1 | u32::from(is_content))
+    }
+
+    pub fn id(self) -> WordId {
+        WordId(self.0 >> 1)
+    }
+
+    pub fn is_content(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 /// An uncut turn or sentence.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Passage(pub Box<[Token]>);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Passage(pub Arc<[Token]>);
 
 impl Passage {
     pub fn new(text: &str, encoder: &Encoder, mut unknown_id: impl FnMut(&str) -> WordId) -> Self {
         encoder.tokenizer().with_tagged_words(text, |words, flags| {
-            let token = |(word, is_content): (&&str, bool)| Token {
-                id: encoder.vocabulary.id(word).unwrap_or_else(|| unknown_id(word)),
-                is_content,
+            let token = |(word, is_content): (&&str, bool)| {
+                Token::new(encoder.vocabulary.id(word).unwrap_or_else(|| unknown_id(word)), is_content)
             };
             Self(words.iter().zip(flags).map(token).collect())
         })
@@ -39,8 +50,8 @@ impl Passage {
     }
 }
 
-/// Ids for the words that the vocabulary lacks. A document's follow the vocabulary's, and a dialogue's
-/// follow its document's, so within one dialogue equal ids mean equal words.
+/// Ids for the words that the vocabulary lacks. A document's follow the vocabulary's, and its dialogues'
+/// follow the document's, so within one bundle equal ids mean equal words.
 #[derive(Debug)]
 pub(super) struct UnknownWords {
     first: usize,
@@ -73,5 +84,34 @@ impl UnknownWords {
 
     pub fn word(&self, id: WordId) -> Option<&str> {
         self.words.get(id.index().checked_sub(self.first)?).map(|word| &**word)
+    }
+}
+
+/// How some unknown words are spelt, in a fraction of the memory of an [`UnknownWords`].
+pub(super) struct Spellings {
+    /// Ascending.
+    ids: Box<[WordId]>,
+    /// The words, in the order of `ids`, lie between these offsets of `text`.
+    bounds: Box<[usize]>,
+    text: Box<str>,
+}
+
+impl Spellings {
+    pub fn new<'a>(ids: impl Iterator<Item = WordId>, spell: impl Fn(WordId) -> &'a str) -> Self {
+        let mut ids: Vec<_> = ids.collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let words: Vec<_> = ids.iter().copied().map(spell).collect();
+        let mut end = 0;
+        let bounds = [""].iter().chain(&words).map(|word| {
+            end += word.len();
+            end
+        });
+        Self { ids: ids.as_slice().into(), bounds: bounds.collect(), text: words.concat().into() }
+    }
+
+    pub fn word(&self, id: WordId) -> Option<&str> {
+        let place = self.ids.binary_search(&id).ok()?;
+        Some(&self.text[self.bounds[place]..self.bounds[place + 1]])
     }
 }

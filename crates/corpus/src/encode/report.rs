@@ -1,11 +1,10 @@
 //! What encoding cut or left out.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Encoder, Example, Facts, Source};
-use crate::{Dialogue, WordId};
+use super::passage::Passage;
+use super::{Encoder, Example};
+use crate::WordId;
 
 /// How many training words were left out of the vocabulary, and why.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,44 +55,49 @@ pub struct ExampleReport {
 }
 
 impl ExampleReport {
-    pub(super) fn new<'a>(
-        dialogues: &[Dialogue],
-        documents: impl Iterator<Item = &'a Facts>,
-        sources: &[Arc<Source>],
-        examples: &[Example],
-        encoder: &Encoder,
-    ) -> Self {
-        let mut report = Self { dialogues: dialogues.len(), examples: examples.len(), ..Self::default() };
-        documents
-            .filter(|_| encoder.settings.facts > 0)
-            .for_each(|facts| report.add_document(facts, encoder));
-        sources.iter().for_each(|source| report.add_turns(source, encoder));
-        examples.iter().for_each(|example| report.add_example(example, encoder));
-        report.blank_turns =
-            dialogues.iter().map(|dialogue| dialogue.turns.len()).sum::<usize>() - report.turns;
-        report
-    }
-
-    fn add_document(&mut self, facts: &Facts, encoder: &Encoder) {
-        let limit = encoder.settings.fact_tokens;
-        self.fact_sentences += facts.sentences.len();
-        self.cut_fact_sentences += facts.sentences.iter().filter(|sentence| sentence.exceeds(limit)).count();
-        self.repeated_fact_sentences += facts.repeats;
-    }
-
-    fn add_turns(&mut self, source: &Source, encoder: &Encoder) {
-        for turn in &source.turns {
-            self.turns += 1;
-            self.cut_turns += usize::from(turn.exceeds(encoder.settings.turn_tokens));
-            self.tokens += turn.0.len();
-            self.unknown_tokens +=
-                turn.0.iter().filter(|token| token.id.index() >= encoder.vocabulary.len()).count();
+    pub(super) fn of_document(sentences: &[Passage], repeats: usize, encoder: &Encoder) -> Self {
+        let cut = sentences.iter().filter(|sentence| sentence.exceeds(encoder.settings.fact_tokens));
+        Self {
+            fact_sentences: sentences.len(),
+            cut_fact_sentences: cut.count(),
+            repeated_fact_sentences: repeats,
+            ..Self::default()
         }
     }
 
-    fn add_example(&mut self, example: &Example, encoder: &Encoder) {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.dialogues += other.dialogues;
+        self.examples += other.examples;
+        self.turns += other.turns;
+        self.blank_turns += other.blank_turns;
+        self.cut_turns += other.cut_turns;
+        self.tokens += other.tokens;
+        self.unknown_tokens += other.unknown_tokens;
+        self.cut_contexts += other.cut_contexts;
+        self.cut_replies += other.cut_replies;
+        self.copyable_reply_tokens += other.copyable_reply_tokens;
+        self.unknown_reply_tokens += other.unknown_reply_tokens;
+        self.examples_without_facts += other.examples_without_facts;
+        self.fact_sentences += other.fact_sentences;
+        self.cut_fact_sentences += other.cut_fact_sentences;
+        self.repeated_fact_sentences += other.repeated_fact_sentences;
+    }
+
+    pub(super) fn add_dialogue<'a>(&mut self, turns: impl Iterator<Item = &'a Passage>, encoder: &Encoder) {
+        self.dialogues += 1;
+        for turn in turns {
+            self.turns += usize::from(!turn.0.is_empty());
+            self.blank_turns += usize::from(turn.0.is_empty());
+            self.cut_turns += usize::from(turn.exceeds(encoder.settings.turn_tokens));
+            self.tokens += turn.0.len();
+            self.unknown_tokens +=
+                turn.0.iter().filter(|token| token.id().index() >= encoder.vocabulary.len()).count();
+        }
+    }
+
+    pub(super) fn add_example(&mut self, example: &Example, encoder: &Encoder) {
         let limit = encoder.settings.turn_tokens;
-        self.cut_contexts += usize::from(example.omits_turns());
+        self.examples += 1;
         self.cut_replies += usize::from(example.reply_passage().is_some_and(|reply| reply.exceeds(limit)));
         self.examples_without_facts += usize::from(!example.has_facts());
         for id in example.reply() {

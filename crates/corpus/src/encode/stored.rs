@@ -4,7 +4,7 @@ use std::io;
 
 use serde::Deserialize;
 
-use super::{Encoder, Idf, VocabularyReport};
+use super::{Encoder, Idf, Recent, VocabularyReport};
 use crate::text::StoredTokenizer;
 use crate::{Error, Result, Settings, Vocabulary};
 
@@ -40,7 +40,8 @@ impl Stored {
         if !idf.fits(&vocabulary) {
             return Err(Error::StoredEncoder("the IDF counts do not match the vocabulary".to_owned()));
         }
-        Ok(Encoder { settings, tokenizer: tokenizer.restore(dictionary)?, vocabulary, idf, report })
+        let tokenizer = tokenizer.restore(dictionary)?;
+        Ok(Encoder { settings, tokenizer, vocabulary, idf, report, recent: Recent::default() })
     }
 }
 

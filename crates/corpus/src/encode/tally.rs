@@ -95,14 +95,14 @@ impl Tally {
         self.documents += 1;
         let this_document = self.documents;
         for &(document, is_new) in documents {
-            for sentence in facts::sentences(document, tokenizer) {
+            facts::each_sentence(document, tokenizer, |sentence| {
                 self.add_passage(sentence, is_new, tokenizer, |counts| {
                     if counts.last_document != this_document {
                         counts.last_document = this_document;
                         counts.dialogues += users.len();
                     }
                 });
-            }
+            });
         }
         for dialogue in users {
             self.dialogues += 1;

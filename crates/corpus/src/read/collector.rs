@@ -1,13 +1,14 @@
-//! Where readers put what they find: documents are shared, and what has no reply is dropped and counted.
+//! Where readers put what they find: turns and documents are shared, and what has no reply is dropped and counted.
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
 use super::{ReadOptions, ReadReport, Record, files};
 use crate::split::Entry;
-use crate::{Document, Error, Result, Split};
+use crate::{Document, Error, Result, Split, Utterance};
 
 /// How many speakers an error message names.
 const SPEAKERS_NAMED: usize = 10;
@@ -18,6 +19,8 @@ pub(crate) struct Collector<'a> {
     replier: Option<String>,
     entries: Vec<Entry>,
     documents: FxHashSet<Document>,
+    /// Formats with a row for each reply repeat a turn in the context of several.
+    turns: FxHashSet<Utterance>,
     /// Some speakers of the dialogues in which the replier has no reply.
     other_speakers: BTreeSet<String>,
 }
@@ -30,6 +33,7 @@ impl<'a> Collector<'a> {
             replier: options.replier(),
             entries: Vec::new(),
             documents: FxHashSet::default(),
+            turns: FxHashSet::default(),
             other_speakers: BTreeSet::new(),
         }
     }
@@ -46,9 +50,10 @@ impl<'a> Collector<'a> {
             self.other_speakers.extend(dialogue.speakers.into_iter().take(room).map(|speaker| speaker.name));
         } else {
             self.report.context_only_turns += dialogue.turns.len() - 1 - replies;
-            self.share(&mut dialogue.facts);
+            dialogue.turns.iter_mut().for_each(|turn| share(turn, &mut self.turns, Utterance::clone));
+            share(&mut dialogue.facts, &mut self.documents, Document::compact);
             let personas = dialogue.speakers.iter_mut().filter_map(|speaker| speaker.persona.as_mut());
-            personas.for_each(|persona| self.share(persona));
+            personas.for_each(|persona| share(persona, &mut self.documents, Document::compact));
             self.entries.push(Entry { dialogue, given, thread });
         }
     }
@@ -109,13 +114,6 @@ impl<'a> Collector<'a> {
         Ok((self.entries, ReadReport { documents, ..self.report }))
     }
 
-    fn share(&mut self, document: &mut Document) {
-        match self.documents.get(document) {
-            Some(shared) => *document = shared.clone(),
-            None => _ = self.documents.insert(document.clone()),
-        }
-    }
-
     fn why_no_replies(&self) -> String {
         let ReadReport { dialogues_read, blank_turns, merged_turns, system_messages, .. } = self.report;
         let all = format!("all {dialogues_read} were dropped");
@@ -142,5 +140,15 @@ impl<'a> Collector<'a> {
                  {merged_turns} to the same speaker's last){hint}"
             )
         }
+    }
+}
+
+/// Replaces `item` by its equal in `pool`, where one that is new is put in its `stored` form.
+fn share<T: Clone + Eq + Hash>(item: &mut T, pool: &mut FxHashSet<T>, stored: fn(&T) -> T) {
+    if let Some(shared) = pool.get(item) {
+        *item = shared.clone();
+    } else {
+        *item = stored(item);
+        pool.insert(item.clone());
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -60,16 +61,61 @@ pub(super) fn facts_file(convos: &Path) -> Option<PathBuf> {
 
 /// Each conversation's web page, without tags such as `<title>`.
 fn read_pages(path: &Path, collector: &mut Collector) -> Result<FxHashMap<String, Document>> {
-    let mut pages = FxHashMap::<String, Vec<String>>::default();
+    let mut pages = Pages::default();
     collector.each_line(path, |_, line| {
         let [_, _, thread, _, fact] = fields(line).ok_or(
             "a facts row must have 5 fields between tabs: hash, subreddit, conversation, domain and fact",
         )?;
-        let words: Vec<_> = fact.split(' ').filter(|word| !is_tag(word)).collect();
-        pages.entry(thread.to_owned()).or_default().push(words.join(" "));
+        pages.add(thread, without_tags(fact));
         Ok(())
     })?;
-    Ok(pages.into_iter().map(|(thread, facts)| (thread, Document::new(facts))).collect())
+    Ok(pages.finish())
+}
+
+/// A page's rows are usually together, so runs of them are made compact while the file is still being read.
+#[derive(Default)]
+struct Pages {
+    compact: FxHashMap<String, Vec<Document>>,
+    /// The latest runs, each with its thread.
+    open: Vec<(String, Vec<String>)>,
+}
+
+impl Pages {
+    /// How many runs are made compact together, in parallel.
+    const BATCH: usize = 128;
+
+    fn add(&mut self, thread: &str, fact: String) {
+        if let Some((_, facts)) = self.open.last_mut().filter(|(last, _)| last == thread) {
+            return facts.push(fact);
+        }
+        if self.open.len() == Self::BATCH {
+            self.close();
+        }
+        self.open.push((thread.to_owned(), vec![fact]));
+    }
+
+    fn close(&mut self) {
+        let runs = self.open.par_drain(..).map(|(thread, facts)| (thread, Document::new(facts).compact()));
+        for (thread, run) in runs.collect::<Vec<_>>() {
+            self.compact.entry(thread).or_default().push(run);
+        }
+    }
+
+    fn finish(mut self) -> FxHashMap<String, Document> {
+        self.close();
+        let page = |runs: &[Document]| match runs {
+            [whole] => whole.clone(),
+            _ => Document::new(runs.iter().flat_map(|run| run.passages().into_owned())).compact(),
+        };
+        self.compact.into_par_iter().map(|(thread, runs)| (thread, page(&runs))).collect()
+    }
+}
+
+fn without_tags(fact: &str) -> String {
+    if !fact.contains('<') {
+        return fact.to_owned();
+    }
+    fact.split(' ').filter(|word| !is_tag(word)).collect::<Vec<_>>().join(" ")
 }
 
 fn is_tag(word: &str) -> bool {

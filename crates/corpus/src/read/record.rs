@@ -59,8 +59,7 @@ impl Record {
         }
         let turns = tidy(self.turns, report);
         let (speakers, roles) = cast(&turns, &self.personas, replier.or(self.replier));
-        let mut texts = Vec::with_capacity(turns.len());
-        texts.extend(turns.into_iter().map(|turn| turn.text));
+        let texts = turns.iter().map(|turn| turn.text.as_str().into()).collect();
         Dialogue { id: self.id, turns: texts, facts: self.facts, speakers, roles, ..Dialogue::default() }
     }
 }

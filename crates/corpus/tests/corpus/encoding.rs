@@ -88,8 +88,29 @@ fn unknown_words_can_be_copied_from_this_examples_sources_only() {
     assert_eq!((report.copyable_reply_tokens, report.unknown_reply_tokens), (2, 1));
 
     let own = |place| example.word(WordId((encoder.vocabulary().len() + place) as u32), encoder.vocabulary());
-    assert_eq!(example.unknown_count(), 3);
     assert_eq!([0, 1, 2, 3].map(own), [Some("quux"), Some("blip"), Some("zorblax"), None]);
+}
+
+#[test]
+fn an_example_is_the_same_whatever_is_encoded_with_it() {
+    let encoder = encoder();
+    let dialogue = |n: usize| {
+        let turns = [format!("u{} a u{}", n % 7, n % 5), format!("u{} f1", n % 3), format!("u{} b", n % 5)];
+        Dialogue::new(turns).with_facts([format!("f{} a", n % 2), "f2 f1".to_owned()])
+    };
+    let dialogues: Vec<_> = (0..600).map(dialogue).collect();
+    let seen = |example: &Example| {
+        let reference = example.reference(encoder.vocabulary()).join(" ");
+        let spelt = spell(example.context(), example, &encoder);
+        (example.context(), example.facts(), example.reply(), spelt, reference)
+    };
+    let (together, report) = encoder.examples(&dialogues);
+    assert_eq!((report.examples, report.turns, report.fact_sentences), (1200, 1800, 4));
+    for (place, examples) in together.chunks(2).enumerate() {
+        let (alone, _) = encoder.examples(&dialogues[place..=place]);
+        assert!(examples.iter().all(|example| example.dialogue() == place));
+        assert_eq!(Vec::from_iter(examples.iter().map(seen)), Vec::from_iter(alone.iter().map(seen)));
+    }
 }
 
 #[test]

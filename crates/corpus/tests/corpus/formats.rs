@@ -171,6 +171,19 @@ fn what_a_format_leaves_out_is_listed_as_a_loss() {
 }
 
 #[test]
+fn a_long_dstc7_page_is_whole_even_if_its_rows_are_apart() {
+    let page: Vec<_> = (0..900).map(|number| format!("ferry {number} leaves .")).collect();
+    let rows =
+        |thread, facts: &[String]| facts.iter().map(|fact| format!("h\tr\t{thread}\td\t{fact}\n")).collect();
+    let facts: [String; 3] = [rows("a", &page[..600]), rows("b", &page[..1]), rows("a", &page[600..])];
+    let convos = "h\tr\ta\t1\t2\tSTART EOS when ?\tat noon\n".to_owned();
+    let corpus =
+        crate::read_folder(&[("train.convos.txt", convos), ("train.facts.txt", facts.concat())]).unwrap();
+    assert_eq!(corpus.dialogues()[0].facts.passages(), page);
+    assert_eq!(corpus.report().unused_facts, 1);
+}
+
+#[test]
 fn reply_as_picks_the_speaker_and_their_facts() {
     let read = |name, speaker: &str| {
         Corpus::read_with(
@@ -250,7 +263,7 @@ fn documents_become_a_background_that_is_stored_once() {
     let corpus = Corpus::read_with(sample("native.jsonl"), &options).unwrap();
     let [first, second] = [0, 1].map(|place| corpus.dialogues()[place].background.passages());
     assert_eq!(
-        first,
+        *first,
         [
             "Tin Harbour",
             "The ferry leaves at noon from the pier.",
@@ -258,10 +271,10 @@ fn documents_become_a_background_that_is_stored_once() {
             "Dogs travel free."
         ]
     );
-    assert!(std::ptr::eq(first, second));
+    assert!(std::ptr::eq(&*first, &*second));
 
     let files = folder(&[("a.txt", "\u{feff}# One.\r\nTwo.\r\n"), ("blank.txt", " \n")]);
-    assert_eq!(Document::read(files.path().join("a.txt"), None).unwrap().passages(), ["# One.\nTwo."]);
+    assert_eq!(*Document::read(files.path().join("a.txt"), None).unwrap().passages(), ["# One.\nTwo."]);
     assert_fails_with(Document::read(files.path().join("blank.txt"), None), "has no text");
 }
 

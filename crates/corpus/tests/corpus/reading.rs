@@ -80,7 +80,7 @@ fn a_shared_document_is_stored_once() {
                    {"turns": ["c", "d"], "facts": ["One. Two.", " "]}"#;
     let corpus = read_file(lines).unwrap();
     let [first, second] = corpus.dialogues() else { panic!("two dialogues were written") };
-    assert!(std::ptr::eq(first.facts.passages(), second.facts.passages()));
+    assert!(std::ptr::eq(&*first.facts.passages(), &*second.facts.passages()));
     assert_eq!(corpus.report().documents, 1);
 }
 
