@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use wadai_corpus::WordId;
 
 use crate::index::PairIndex;
-use crate::lexicon::{Association, Lexicon};
+use crate::lexicon::Lexicon;
+use crate::row::{Association, Row};
 
 /// Frequent words have neighbouring ids and most of the work, so rows are shared out in small lots.
 const ROWS_PER_TASK: usize = 32;
@@ -43,12 +44,12 @@ impl Lexicon {
 }
 
 /// The row of utterance word `x`. `together` is scratch space, a count per word.
-fn count_row(index: &PairIndex, x: usize, min_count: u32, together: &mut [u32]) -> Box<[Association]> {
+fn count_row(index: &PairIndex, x: usize, min_count: u32, together: &mut [u32]) -> Row {
     if index.utterances.texts_holding[x] < min_count as usize {
-        return Box::default();
+        return Row::default();
     }
     together.fill(0);
-    index.replies_to(x).flatten().for_each(|y| together[y.index()] += 1);
+    index.each_reply_to(x, |reply| reply.iter().for_each(|y| together[y.index()] += 1));
 
     let mut row = Vec::with_capacity(together.iter().filter(|&&count| count >= min_count).count());
     for (first, counts) in (0..).step_by(LANES).zip(together.chunks(LANES)) {

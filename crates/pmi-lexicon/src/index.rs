@@ -1,12 +1,16 @@
 //! An inverted index from an utterance word to the replies that followed it.
 
 use std::borrow::Borrow;
+use std::hint::black_box;
 
 use wadai_corpus::WordId;
 
 /// Pairs are indexed in blocks small enough to number them in 16 bits. That halves the index, and only
 /// one block's utterances are ever held.
 const BLOCK_PAIRS: usize = 1 << u16::BITS;
+/// How many replies are fetched from memory at once.
+const FETCHED_REPLIES: usize = 64;
+const WORDS_PER_CACHE_LINE: usize = 64 / size_of::<WordId>();
 
 pub(crate) struct PairIndex {
     blocks: Vec<Block>,
@@ -23,23 +27,44 @@ impl PairIndex {
         let side = || Side::new(vocabulary_size);
         let mut index = Self { blocks: Vec::new(), utterances: side(), replies: side() };
         let mut pairs = pairs.into_iter().peekable();
+        let (mut utterances, mut replies) = (Lists::new(), Lists::new());
         while pairs.peek().is_some() {
-            let (mut utterances, mut replies) = (Lists::new(), Lists::new());
             for (utterance, reply) in pairs.by_ref().take(BLOCK_PAIRS) {
                 index.utterances.count(utterance, &mut utterances);
                 index.replies.count(reply, &mut replies);
             }
-            replies.items.shrink_to_fit();
-            index.blocks.push(Block { pairs_by_word: utterances.invert(vocabulary_size), replies });
+            index
+                .blocks
+                .push(Block { pairs_by_word: utterances.invert(vocabulary_size), replies: replies.clone() });
+            utterances.clear();
+            replies.clear();
         }
         index
     }
 
-    /// The distinct words of each reply whose utterance holds `word`.
-    pub fn replies_to(&self, word: usize) -> impl Iterator<Item = &[WordId]> {
-        self.blocks.iter().flat_map(move |block| {
-            block.pairs_by_word.get(word).iter().map(|&pair| block.replies.get(pair.into()))
-        })
+    /// Visits the distinct words of each reply whose utterance holds `word`.
+    pub fn each_reply_to(&self, word: usize, mut visit: impl FnMut(&[WordId])) {
+        let mut batch = Vec::new();
+        for block in &self.blocks {
+            for pairs in block.pairs_by_word.get(word).chunks(FETCHED_REPLIES) {
+                batch.extend(pairs.iter().map(|&pair| block.replies.get(pair.into())));
+                if batch.len() >= FETCHED_REPLIES {
+                    fetch(&batch);
+                    batch.drain(..).for_each(&mut visit);
+                }
+            }
+        }
+        fetch(&batch);
+        batch.into_iter().for_each(visit);
+    }
+}
+
+/// Brings replies into cache. They lie far apart, and a loop over their words would wait for each in turn,
+/// whereas these reads overlap.
+fn fetch(replies: &[&[WordId]]) {
+    for reply in replies {
+        let Some(last) = reply.len().checked_sub(1) else { continue };
+        black_box([0, WORDS_PER_CACHE_LINE.min(last), last].map(|place| reply[place]));
     }
 }
 
@@ -79,6 +104,7 @@ impl Side {
 }
 
 /// Many short lists in one allocation.
+#[derive(Clone)]
 struct Lists<T> {
     /// List `i` is `items[bounds[i]..bounds[i + 1]]`.
     bounds: Vec<usize>,
@@ -88,6 +114,11 @@ struct Lists<T> {
 impl<T> Lists<T> {
     fn new() -> Self {
         Self { bounds: vec![0], items: Vec::new() }
+    }
+
+    fn clear(&mut self) {
+        self.bounds.truncate(1);
+        self.items.clear();
     }
 
     fn get(&self, list: usize) -> &[T] {

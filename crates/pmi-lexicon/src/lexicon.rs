@@ -2,18 +2,13 @@
 
 use wadai_corpus::WordId;
 
+use crate::row::Row;
+
 /// PMI(x, y) for the words x of utterances and y of their replies, kept only for words that met.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lexicon {
-    /// A row for each x in the vocabulary, sorted by y.
-    pub(crate) rows: Vec<Box<[Association]>>,
-}
-
-/// A reply word, and its PMI with the utterance word whose row it is in.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Association {
-    pub word: WordId,
-    pub pmi: f32,
+    /// A row for each x in the vocabulary.
+    pub(crate) rows: Vec<Row>,
 }
 
 impl Lexicon {
@@ -32,7 +27,7 @@ impl Lexicon {
     /// Such a pair is evidence of nothing: prediction and coherence both skip it, and a word left
     /// with no pair scores 0.
     pub fn pmi(&self, utterance_word: WordId, reply_word: WordId) -> Option<f32> {
-        let row = self.row(utterance_word);
+        let row = self.rows.get(utterance_word.index())?;
         let place = row.binary_search_by_key(&reply_word, |association| association.word).ok()?;
         Some(row[place].pmi)
     }
@@ -45,9 +40,5 @@ impl Lexicon {
     pub fn coherence(&self, source: &[WordId], reply: &[WordId]) -> f32 {
         let best_pmi = |&y| source.iter().filter_map(|&x| self.pmi(x, y)).reduce(f32::max).unwrap_or(0.0);
         reply.iter().map(best_pmi).fold(0.0, |sum, pmi| sum + pmi) / reply.len().max(1) as f32
-    }
-
-    pub(crate) fn row(&self, utterance_word: WordId) -> &[Association] {
-        self.rows.get(utterance_word.index()).map_or(&[], |row| row)
     }
 }

@@ -28,6 +28,7 @@ mod count;
 mod index;
 mod lexicon;
 mod predict;
+mod row;
 mod storage;
 
 pub use lexicon::Lexicon;

@@ -54,11 +54,8 @@ impl Predictor<'_> {
         self.distinct.dedup();
 
         let scores = self.scores.as_flattened_mut();
-        for &x in &self.distinct {
-            for association in self.lexicon.row(x) {
-                scores[association.word.index()] += association.pmi.max(0.0);
-            }
-        }
+        let rows = self.distinct.iter().filter_map(|x| self.lexicon.rows.get(x.index()));
+        rows.for_each(|row| row.add_positive_to(scores));
         self.take_best(k)
     }
 

@@ -4,7 +4,8 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use wadai_corpus::WordId;
 
-use crate::lexicon::{Association, Lexicon};
+use crate::lexicon::Lexicon;
+use crate::row::Association;
 
 /// The file's one metadata key, whose value is the format version.
 const FORMAT: &str = "wadai-pmi-lexicon";
@@ -35,7 +36,7 @@ pub enum Error {
 impl Lexicon {
     /// The lexicon in safetensors format. Equal lexicons give equal bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let associations = || self.rows.iter().flatten();
+        let associations = || self.rows.iter().flat_map(|row| row.iter());
         let columns: [(_, Vec<[u8; 4]>); 3] = [
             (ROW_LENGTHS, self.rows.iter().map(|row| (row.len() as u32).to_le_bytes()).collect()),
             (WORDS, associations().map(|association| association.word.0.to_le_bytes()).collect()),
@@ -62,7 +63,9 @@ impl Lexicon {
             word: WordId(u32::from_le_bytes(word)),
             pmi: f32::from_le_bytes(pmi),
         });
-        let rows = lengths.map(|length| associations.by_ref().take(length as usize).collect()).collect();
+        let rows = lengths
+            .map(|length| associations.by_ref().take(length as usize).collect::<Vec<_>>().into())
+            .collect();
         let lexicon = Self { rows };
         (0..).map(WordId).zip(&lexicon.rows).try_for_each(|(x, row)| lexicon.check_row(x, row))?;
         Ok(lexicon)
