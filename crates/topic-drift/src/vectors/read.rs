@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use wadai_corpus::{Vocabulary, WordId};
 
 use super::WordVectors;
-use super::file::{BrokenWords, FileReport, VectorFile};
+use super::file::{Backlog, BrokenWords, FileReport, VectorFile};
 use crate::Error;
 
 /// How well a file's word matches a word that is wanted, worst first.
@@ -40,13 +40,12 @@ impl WordVectors {
         let mut file = VectorFile::open(path, broken_words)?;
         let mut matrix = Array2::zeros((vocabulary.len(), file.dimension()));
         let mut matches = vec![Match::None; vocabulary.len()];
-        while let Some(word) = file.next_word()? {
-            if let Some((id, quality)) = look_up(word, vocabulary)
-                && quality > matches[id.index()]
-            {
-                matches[id.index()] = quality;
-                file.fill(matrix.row_mut(id.index()))?;
-            }
+        let (mut backlog, mut has_more) = (Backlog::default(), true);
+        while has_more {
+            let outcome = gather(&mut file, vocabulary, &mut matches, &mut backlog);
+            // A bad number in the backlog comes before whatever stopped the gathering.
+            backlog.drain_into(&mut matrix, &file)?;
+            has_more = outcome?;
         }
         let (vectors, report) = (Self { matrix }, file.into_report());
         if vectors.words().next().is_none() {
@@ -54,6 +53,25 @@ impl WordVectors {
         }
         Ok((vectors, report))
     }
+}
+
+/// Fills `backlog` with rows that improve on their word's match. False at the end of the file.
+fn gather(
+    file: &mut VectorFile,
+    vocabulary: &Vocabulary,
+    matches: &mut [Match],
+    backlog: &mut Backlog,
+) -> Result<bool, Error> {
+    while !backlog.is_full() {
+        let Some(word) = file.next_word()? else { return Ok(false) };
+        if let Some((id, quality)) = look_up(word, vocabulary)
+            && quality > matches[id.index()]
+        {
+            matches[id.index()] = quality;
+            backlog.push(file, id.index());
+        }
+    }
+    Ok(true)
 }
 
 fn look_up(word: &str, vocabulary: &Vocabulary) -> Option<(WordId, Match)> {

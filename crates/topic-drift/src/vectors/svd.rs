@@ -1,7 +1,9 @@
 //! The truncated SVD of a sparse symmetric matrix, by randomised subspace iteration.
 
+use std::array;
+
 use nalgebra::DMatrix;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1, Axis};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
@@ -18,6 +20,8 @@ const ITERATIONS: usize = 4;
 const NOISE: f64 = 1e-6;
 /// The long rows are neighbours, so rows are shared out in small lots.
 const ROWS_PER_TASK: usize = 64;
+/// The columns that one pass over a sparse matrix multiplies.
+const PANEL: usize = 32;
 
 /// U Σ^½ for the `dimension` largest singular values, `[rows, dimension]`. Columns past the rank are zero.
 pub(super) fn embed(matrix: &[SparseRow], dimension: usize, seed: u64) -> Array2<f32> {
@@ -70,18 +74,28 @@ fn gram(columns: &Array2<f32>) -> DMatrix<f64> {
     DMatrix::from_fn(gram.nrows(), gram.ncols(), |row, column| gram[(row, column)].into())
 }
 
+/// Works on a few columns at a time: those of `dense` then fit in cache, and a row's sums in registers.
 fn multiply(sparse: &[SparseRow], dense: &Array2<f32>) -> Array2<f32> {
-    let width = dense.ncols();
-    let values = dense.as_slice().expect("the basis is in row order");
-    let mut result = vec![0.0; sparse.len() * width];
-    result.par_chunks_mut(width).zip(sparse).with_max_len(ROWS_PER_TASK).for_each(|(sums, row)| {
-        for &(column, weight) in row {
-            for (sum, value) in sums.iter_mut().zip(&values[column as usize * width..]) {
-                *sum += weight * value;
-            }
+    let mut result = Array2::zeros((sparse.len(), dense.ncols()));
+    let panels = dense.axis_chunks_iter(Axis(1), PANEL).zip(result.axis_chunks_iter_mut(Axis(1), PANEL));
+    for (columns, mut targets) in panels {
+        let padded = |row: ArrayView1<f32>| array::from_fn(|column| row.get(column).copied().unwrap_or(0.0));
+        let panel: Vec<[f32; PANEL]> = columns.outer_iter().map(padded).collect();
+        let sums: Vec<_> =
+            sparse.par_iter().with_max_len(ROWS_PER_TASK).map(|row| weighted_sum(row, &panel)).collect();
+        for (mut target, sums) in targets.outer_iter_mut().zip(sums) {
+            target.iter_mut().zip(sums).for_each(|(target, sum)| *target = sum);
         }
-    });
-    Array2::from_shape_vec((sparse.len(), width), result).expect("there is a row of sums for each row")
+    }
+    result
+}
+
+fn weighted_sum(weights: &[(u32, f32)], rows: &[[f32; PANEL]]) -> [f32; PANEL] {
+    let mut sums = [0.0; PANEL];
+    for &(row, weight) in weights {
+        sums.iter_mut().zip(&rows[row as usize]).for_each(|(sum, value)| *sum += weight * value);
+    }
+    sums
 }
 
 #[cfg(test)]

@@ -103,3 +103,16 @@ fn a_file_that_is_cut_short_useless_or_missing_is_an_error() {
         WordVectors::read("missing.txt", &Vocabulary::from_words(["cat"]).unwrap(), BrokenWords::Refuse);
     assert!(error.unwrap_err().to_string().starts_with("missing.txt: "));
 }
+
+#[test]
+fn a_long_file_keeps_each_words_best_row_and_reports_its_first_fault() {
+    let row = |word: &str, value: usize| format!("{word}{}\n", format!(" {value}.5").repeat(2000));
+    let words: Vec<_> = (0..300).map(|number| format!("w{number}")).collect();
+    let folded = words.iter().map(|word| row(&word.to_uppercase(), 0));
+    let text: String = folded.chain(words.iter().zip(1..).map(|(word, value)| row(word, value))).collect();
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let matrix = rows(file("", text), &words).unwrap();
+    assert!(matrix.indexed_iter().all(|((word, _), &value)| value == word as f32 + 1.5));
+
+    assert_eq!(problem("emu 1 2\nCat 1 2x\ndog y 2\nemu 1\n"), (2, RowProblem::Number("2x".into())));
+}

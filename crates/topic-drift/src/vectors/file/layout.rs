@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::text_row;
-use crate::Error;
+use crate::{Error, RowProblem};
 
 /// Enough for a header and the widest row of text.
 const HEAD_BYTES: u64 = 1 << 17;
@@ -32,6 +32,19 @@ pub(super) enum Layout {
     Text,
     /// As little-endian `f32`, after the word and one space.
     Binary,
+}
+
+impl Layout {
+    /// Fills `vector` from a row's `numbers`, which are known to be as many.
+    pub fn parse(self, numbers: &[u8], vector: &mut [f32]) -> Result<(), RowProblem> {
+        if self == Self::Text {
+            return text_row::parse_values(numbers, vector);
+        }
+        vector.iter_mut().zip(numbers.as_chunks().0).try_for_each(|(value, &bytes)| {
+            *value = f32::from_le_bytes(bytes);
+            if value.is_finite() { Ok(()) } else { Err(RowProblem::Number(value.to_string())) }
+        })
+    }
 }
 
 /// The layout of a file and its contents, unpacked and, if they are text, as UTF-8.

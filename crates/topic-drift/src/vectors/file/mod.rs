@@ -1,11 +1,13 @@
 //! A file of word vectors in any format, read a row at a time.
 
+mod backlog;
 mod layout;
 mod text_row;
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+pub(super) use backlog::Backlog;
 use layout::Layout;
 
 use crate::{Error, RowProblem, Settings};
@@ -110,18 +112,16 @@ impl<'a> VectorFile<'a> {
     }
 
     /// Parses the numbers of the current row.
-    pub fn fill<'v>(&self, vector: impl IntoIterator<Item = &'v mut f32>) -> Result<(), Error> {
-        let numbers = &self.row[self.numbers_start..];
-        let store = |(target, value): (&mut f32, Result<f32, _>)| value.map(|value| *target = value);
-        let outcome = match self.layout {
-            Layout::Text => vector.into_iter().zip(text_row::values(numbers)).try_for_each(store),
-            Layout::Binary => vector.into_iter().zip(binary_values(numbers)).try_for_each(store),
-        };
-        outcome.map_err(|problem| self.at_line(problem))
+    pub fn fill(&self, vector: &mut [f32]) -> Result<(), Error> {
+        self.layout.parse(self.numbers(), vector).map_err(|problem| self.at_line(problem))
     }
 
     pub fn into_report(self) -> FileReport {
         self.report
+    }
+
+    fn numbers(&self) -> &[u8] {
+        &self.row[self.numbers_start..]
     }
 
     fn skip_broken_word(&mut self) -> Result<(), Error> {
@@ -213,9 +213,4 @@ fn shape(first_line: &[u8]) -> Result<(Option<usize>, usize), RowProblem> {
         shape @ (_, 1..=Settings::MAX_DIMENSION) => Ok(shape),
         _ => Err(RowProblem::Dimension),
     }
-}
-
-fn binary_values(numbers: &[u8]) -> impl Iterator<Item = Result<f32, RowProblem>> {
-    let values = numbers.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-    values.map(|value| if value.is_finite() { Ok(value) } else { Err(RowProblem::Number(value.to_string())) })
 }

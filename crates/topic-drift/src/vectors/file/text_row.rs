@@ -37,11 +37,21 @@ pub(super) fn word(line: &[u8], dimension: usize) -> Result<&[u8], RowProblem> {
     Ok(&word[..word.iter().rposition(|&byte| !is_separator(byte)).map_or(0, |last| last + 1)])
 }
 
-pub(super) fn values(numbers: &[u8]) -> impl Iterator<Item = Result<f32, RowProblem>> {
-    fields(numbers).map(|field| {
-        let value = parse::<f32>(field).filter(|value| value.is_finite());
-        value.ok_or_else(|| RowProblem::Number(String::from_utf8_lossy(field).chars().take(40).collect()))
-    })
+/// The parser finds where each number ends, so the line is not split first.
+pub(super) fn parse_values(mut numbers: &[u8], vector: &mut [f32]) -> Result<(), RowProblem> {
+    for value in vector {
+        numbers = &numbers[numbers.iter().take_while(|&&byte| is_separator(byte)).count()..];
+        match fast_float2::parse_partial::<f32, _>(numbers) {
+            Ok((parsed, end)) if parsed.is_finite() && numbers.get(end).copied().is_none_or(is_separator) => {
+                (*value, numbers) = (parsed, &numbers[end..]);
+            }
+            _ => {
+                let field = String::from_utf8_lossy(fields(numbers).next().unwrap_or_default());
+                return Err(RowProblem::Number(field.chars().take(40).collect()));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn parse<T: std::str::FromStr>(field: &[u8]) -> Option<T> {
