@@ -19,9 +19,9 @@ pub struct Dialogue {
     /// Further facts, which every turn has beside its own. However many dialogues have one background, it is
     /// stored and analysed once.
     pub background: Document,
-    pub(crate) speakers: Vec<Speaker>,
+    pub(crate) speakers: Box<[Speaker]>,
     /// One for each turn, or none if the data says nothing of any.
-    pub(crate) roles: Vec<Role>,
+    pub(crate) roles: Box<[Role]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,12 +32,24 @@ pub(crate) struct Speaker {
     pub persona: Option<Document>,
 }
 
-/// A turn's part in its dialogue.
+/// A turn's part in its dialogue. There is one for each of millions of turns, so it is packed: the lowest bit
+/// says whether it is context only, and the rest count its speaker from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Role {
-    /// A place among the dialogue's speakers.
-    pub speaker: Option<u32>,
-    pub is_context_only: bool,
+pub(crate) struct Role(u32);
+
+impl Role {
+    /// `speaker` is a place among the dialogue's speakers.
+    pub fn new(speaker: Option<u32>, is_context_only: bool) -> Self {
+        Self(speaker.map_or(0, |place| place + 1) << 1 | u32::from(is_context_only))
+    }
+
+    fn speaker(self) -> Option<u32> {
+        (self.0 >> 1).checked_sub(1)
+    }
+
+    fn is_context_only(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 impl Dialogue {
@@ -61,7 +73,7 @@ impl Dialogue {
     /// The turns that are replies to learn: all but the first, unless the format or
     /// [`ReadOptions::reply_as`](crate::ReadOptions::reply_as) makes some of them context only.
     pub fn replies(&self) -> impl Iterator<Item = usize> {
-        (1..self.turns.len()).filter(|&turn| !self.roles.get(turn).is_some_and(|role| role.is_context_only))
+        (1..self.turns.len()).filter(|&turn| !self.roles.get(turn).is_some_and(|role| role.is_context_only()))
     }
 
     /// Who said a turn, in NFKC and lower case, if the data tells.
@@ -82,7 +94,7 @@ impl Dialogue {
     }
 
     fn speaker_of(&self, turn: usize) -> Option<&Speaker> {
-        self.speakers.get(self.roles.get(turn)?.speaker? as usize)
+        self.speakers.get(self.roles.get(turn)?.speaker()? as usize)
     }
 
     /// A hash of what was said, the same on every machine. The id, the facts, letter case, Unicode form,

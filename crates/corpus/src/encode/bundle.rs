@@ -5,14 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::example::Layout;
-use super::passage::{Passage, Spellings, UnknownWords};
+use super::packed::Packed;
+use super::passage::{Passage, Spellings, Token, UnknownWords, cut};
 use super::{Encoder, Example, ExampleReport, Facts};
 use crate::{Dialogue, Document, Settings, WordId};
 
 /// What some examples point into: each of their distinct turns, and only those sentences of their document
 /// that were chosen.
 pub(super) struct Bundle {
-    pub passages: Box<[Passage]>,
+    pub passages: Packed<Token>,
     /// Of the unknown words of `passages`.
     pub spellings: Spellings,
     pub vocabulary_len: usize,
@@ -94,7 +95,7 @@ impl<'a> Bundler<'a> {
         let spell = |id: WordId| facts.unknown_word(id).or_else(|| unknown.word(id)).unwrap_or_default();
         let bundle = Arc::new(Bundle {
             spellings: Spellings::new(ids.filter(|id| id.index() >= vocabulary_len), spell),
-            passages: passages.into(),
+            passages: Packed::new(passages.iter().map(|passage| &*passage.0)),
             vocabulary_len,
             first_turn_word: facts.first_free_id(),
             settings: encoder.settings.clone(),
@@ -122,7 +123,8 @@ impl<'a> Bundler<'a> {
         let Encoder { settings, idf, .. } = self.encoder;
         let (older, context) = said.split_at(said.len().saturating_sub(settings.context_turns));
         self.report.cut_contexts += usize::from(!older.is_empty());
-        let tokens = context.iter().flat_map(|&turn| self.passages[turn as usize].cut(settings.turn_tokens));
+        let tokens =
+            context.iter().flat_map(|&turn| cut(&self.passages[turn as usize].0, settings.turn_tokens));
         let mut facts = self.facts.select(tokens.map(|token| token.id()), settings.facts, idf);
         facts.iter_mut().for_each(|place| *place = self.add_sentence(*place));
         self.layouts.push(Layout::new(origin, context, &facts, reply));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::bundle::Bundle;
 use super::distinct;
-use super::passage::{Passage, Token};
+use super::passage::{Token, cut};
 use crate::{Vocabulary, WordId};
 
 /// Which passages of a bundle make an example.
@@ -90,19 +90,19 @@ impl Example {
     pub fn reply(&self) -> Vec<WordId> {
         let Some(reply) = self.reply_passage() else { return Vec::new() };
         let limit = self.bundle.settings.turn_tokens;
-        let end = (!reply.exceeds(limit)).then_some(WordId::EOS);
-        reply.cut(limit).iter().map(self.numbering()).chain(end).collect()
+        let end = (reply.len() <= limit).then_some(WordId::EOS);
+        cut(reply, limit).iter().map(self.numbering()).chain(end).collect()
     }
 
     /// The length of [`Self::reply`], without building it.
     pub fn reply_len(&self) -> usize {
         let limit = self.bundle.settings.turn_tokens;
-        self.reply_passage().map_or(0, |reply| if reply.exceeds(limit) { limit } else { reply.0.len() + 1 })
+        self.reply_passage().map_or(0, |reply| if reply.len() > limit { limit } else { reply.len() + 1 })
     }
 
     /// The whole reply to score against: uncut, and every word as it was written. A prompt's is empty.
     pub fn reference<'a>(&'a self, vocabulary: &'a Vocabulary) -> Vec<&'a str> {
-        let ids = self.reply_passage().into_iter().flat_map(|reply| reply.0.iter().map(|token| token.id()));
+        let ids = self.reply_passage().into_iter().flatten().map(|token| token.id());
         ids.filter_map(|id| vocabulary.word(id).or_else(|| self.bundle.spellings.word(id))).collect()
     }
 
@@ -119,7 +119,7 @@ impl Example {
         self.layout.origin
     }
 
-    pub(super) fn reply_passage(&self) -> Option<&Passage> {
+    pub(super) fn reply_passage(&self) -> Option<&[Token]> {
         self.passages(self.layout.facts_end..self.layout.passages.len() as u32).next()
     }
 
@@ -127,18 +127,18 @@ impl Example {
         self.layout.facts_end > self.layout.context_end
     }
 
-    fn passages(&self, part: Range<u32>) -> impl DoubleEndedIterator<Item = &Passage> {
+    fn passages(&self, part: Range<u32>) -> impl DoubleEndedIterator<Item = &[Token]> {
         let places = &self.layout.passages[part.start as usize..part.end as usize];
         places.iter().map(|&place| &self.bundle.passages[place as usize])
     }
 
     fn context_turns(&self) -> impl DoubleEndedIterator<Item = &[Token]> {
-        self.passages(0..self.layout.context_end).map(|turn| turn.cut(self.bundle.settings.turn_tokens))
+        self.passages(0..self.layout.context_end).map(|turn| cut(turn, self.bundle.settings.turn_tokens))
     }
 
     fn fact_sentences(&self) -> impl Iterator<Item = &[Token]> {
         let sentences = self.passages(self.layout.context_end..self.layout.facts_end);
-        sentences.map(|sentence| sentence.cut(self.bundle.settings.fact_tokens))
+        sentences.map(|sentence| cut(sentence, self.bundle.settings.fact_tokens))
     }
 
     fn joined<'a>(&self, turns: impl Iterator<Item = &'a [Token]>) -> Vec<WordId> {

@@ -6,6 +6,7 @@ mod facts;
 mod idf;
 mod index;
 mod library;
+mod packed;
 mod passage;
 mod report;
 mod sequences;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Encoder;
+use super::packed::Packed;
 use crate::WordId;
 
 /// A word in a passage, and in the lowest bit whether it is a content word. One outside the vocabulary has an
@@ -39,15 +40,11 @@ impl Passage {
             Self(words.iter().zip(flags).map(token).collect())
         })
     }
+}
 
-    /// The first `limit` tokens at most.
-    pub fn cut(&self, limit: usize) -> &[Token] {
-        &self.0[..limit.min(self.0.len())]
-    }
-
-    pub fn exceeds(&self, limit: usize) -> bool {
-        self.0.len() > limit
-    }
+/// The first `limit` tokens at most.
+pub(super) fn cut(tokens: &[Token], limit: usize) -> &[Token] {
+    &tokens[..limit.min(tokens.len())]
 }
 
 /// Ids for the words that the vocabulary lacks. A document's follow the vocabulary's, and its dialogues'
@@ -91,9 +88,7 @@ impl UnknownWords {
 pub(super) struct Spellings {
     /// Ascending.
     ids: Box<[WordId]>,
-    /// The words, in the order of `ids`, lie between these offsets of `text`.
-    bounds: Box<[usize]>,
-    text: Box<str>,
+    words: Packed<u8>,
 }
 
 impl Spellings {
@@ -101,17 +96,10 @@ impl Spellings {
         let mut ids: Vec<_> = ids.collect();
         ids.sort_unstable();
         ids.dedup();
-        let words: Vec<_> = ids.iter().copied().map(spell).collect();
-        let mut end = 0;
-        let bounds = [""].iter().chain(&words).map(|word| {
-            end += word.len();
-            end
-        });
-        Self { ids: ids.as_slice().into(), bounds: bounds.collect(), text: words.concat().into() }
+        Self { ids: ids.as_slice().into(), words: Packed::new(ids.iter().map(|&id| spell(id).as_bytes())) }
     }
 
     pub fn word(&self, id: WordId) -> Option<&str> {
-        let place = self.ids.binary_search(&id).ok()?;
-        Some(&self.text[self.bounds[place]..self.bounds[place + 1]])
+        str::from_utf8(&self.words[self.ids.binary_search(&id).ok()?]).ok()
     }
 }

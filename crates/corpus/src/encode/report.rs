@@ -56,7 +56,7 @@ pub struct ExampleReport {
 
 impl ExampleReport {
     pub(super) fn of_document(sentences: &[Passage], repeats: usize, encoder: &Encoder) -> Self {
-        let cut = sentences.iter().filter(|sentence| sentence.exceeds(encoder.settings.fact_tokens));
+        let cut = sentences.iter().filter(|sentence| sentence.0.len() > encoder.settings.fact_tokens);
         Self {
             fact_sentences: sentences.len(),
             cut_fact_sentences: cut.count(),
@@ -88,7 +88,7 @@ impl ExampleReport {
         for turn in turns {
             self.turns += usize::from(!turn.0.is_empty());
             self.blank_turns += usize::from(turn.0.is_empty());
-            self.cut_turns += usize::from(turn.exceeds(encoder.settings.turn_tokens));
+            self.cut_turns += usize::from(turn.0.len() > encoder.settings.turn_tokens);
             self.tokens += turn.0.len();
             self.unknown_tokens +=
                 turn.0.iter().filter(|token| token.id().index() >= encoder.vocabulary.len()).count();
@@ -98,7 +98,7 @@ impl ExampleReport {
     pub(super) fn add_example(&mut self, example: &Example, encoder: &Encoder) {
         let limit = encoder.settings.turn_tokens;
         self.examples += 1;
-        self.cut_replies += usize::from(example.reply_passage().is_some_and(|reply| reply.exceeds(limit)));
+        self.cut_replies += usize::from(example.reply_passage().is_some_and(|reply| reply.len() > limit));
         self.examples_without_facts += usize::from(!example.has_facts());
         for id in example.reply() {
             self.copyable_reply_tokens += usize::from(id.index() >= encoder.vocabulary.len());

@@ -81,7 +81,11 @@ fn tidy(turns: Vec<Turn>, report: &mut ReadReport) -> Vec<Turn> {
 }
 
 /// The speakers in order of first turn, and each turn's role.
-fn cast(turns: &[Turn], personas: &[(String, Document)], replier: Option<&str>) -> (Vec<Speaker>, Vec<Role>) {
+fn cast(
+    turns: &[Turn],
+    personas: &[(String, Document)],
+    replier: Option<&str>,
+) -> (Box<[Speaker]>, Box<[Role]>) {
     let personas: FxHashMap<_, _> = personas.iter().map(|(name, facts)| (normalize(name), facts)).collect();
     let (mut speakers, mut places) = (Vec::new(), FxHashMap::default());
     let mut roles = Vec::with_capacity(turns.len());
@@ -93,8 +97,8 @@ fn cast(turns: &[Turn], personas: &[(String, Document)], replier: Option<&str>) 
             })
         });
         let is_another = replier.is_some() && turn.speaker.as_deref() != replier;
-        roles.push(Role { speaker, is_context_only: turn.is_context_only || is_another });
+        roles.push(Role::new(speaker, turn.is_context_only || is_another));
     }
-    speakers.shrink_to_fit();
-    (speakers, if roles.iter().all(|role| *role == Role::default()) { Vec::new() } else { roles })
+    let is_plain = roles.iter().all(|role| *role == Role::default());
+    (speakers.into(), if is_plain { Box::default() } else { roles.into() })
 }
