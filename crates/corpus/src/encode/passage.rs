@@ -5,42 +5,50 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Encoder;
+use super::packed::Packed;
 use crate::WordId;
 
-/// A word in a passage. One outside the vocabulary has an id past its end, from an [`UnknownWords`].
+/// A word in a passage, and in the lowest bit whether it is a content word. One outside the vocabulary has an
+/// id past its end, from an [`UnknownWords`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Token {
-    pub id: WordId,
-    pub is_content: bool,
+pub(super) struct Token(u32);
+
+impl Token {
+    pub fn new(id: WordId, is_content: bool) -> Self {
+        Self(id.0 << 1 | u32::from(is_content))
+    }
+
+    pub fn id(self) -> WordId {
+        WordId(self.0 >> 1)
+    }
+
+    pub fn is_content(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 /// An uncut turn or sentence.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Passage(pub Box<[Token]>);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Passage(pub Arc<[Token]>);
 
 impl Passage {
     pub fn new(text: &str, encoder: &Encoder, mut unknown_id: impl FnMut(&str) -> WordId) -> Self {
         encoder.tokenizer().with_tagged_words(text, |words, flags| {
-            let token = |(word, is_content): (&&str, bool)| Token {
-                id: encoder.vocabulary.id(word).unwrap_or_else(|| unknown_id(word)),
-                is_content,
+            let token = |(word, is_content): (&&str, bool)| {
+                Token::new(encoder.vocabulary.id(word).unwrap_or_else(|| unknown_id(word)), is_content)
             };
             Self(words.iter().zip(flags).map(token).collect())
         })
     }
-
-    /// The first `limit` tokens at most.
-    pub fn cut(&self, limit: usize) -> &[Token] {
-        &self.0[..limit.min(self.0.len())]
-    }
-
-    pub fn exceeds(&self, limit: usize) -> bool {
-        self.0.len() > limit
-    }
 }
 
-/// Ids for the words that the vocabulary lacks. A document's follow the vocabulary's, and a dialogue's
-/// follow its document's, so within one dialogue equal ids mean equal words.
+/// The first `limit` tokens at most.
+pub(super) fn cut(tokens: &[Token], limit: usize) -> &[Token] {
+    &tokens[..limit.min(tokens.len())]
+}
+
+/// Ids for the words that the vocabulary lacks. A document's follow the vocabulary's, and its dialogues'
+/// follow the document's, so within one bundle equal ids mean equal words.
 #[derive(Debug)]
 pub(super) struct UnknownWords {
     first: usize,
@@ -73,5 +81,25 @@ impl UnknownWords {
 
     pub fn word(&self, id: WordId) -> Option<&str> {
         self.words.get(id.index().checked_sub(self.first)?).map(|word| &**word)
+    }
+}
+
+/// How some unknown words are spelt, in a fraction of the memory of an [`UnknownWords`].
+pub(super) struct Spellings {
+    /// Ascending.
+    ids: Box<[WordId]>,
+    words: Packed<u8>,
+}
+
+impl Spellings {
+    pub fn new<'a>(ids: impl Iterator<Item = WordId>, spell: impl Fn(WordId) -> &'a str) -> Self {
+        let mut ids: Vec<_> = ids.collect();
+        ids.sort_unstable();
+        ids.dedup();
+        Self { ids: ids.as_slice().into(), words: Packed::new(ids.iter().map(|&id| spell(id).as_bytes())) }
+    }
+
+    pub fn word(&self, id: WordId) -> Option<&str> {
+        str::from_utf8(&self.words[self.ids.binary_search(&id).ok()?]).ok()
     }
 }
