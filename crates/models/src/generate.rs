@@ -7,7 +7,7 @@ use wadai_kernels::{Copyable, Mixing, Projection, Segments, Step};
 
 use crate::batch::Sources;
 use crate::error::require;
-use crate::network::{Embeddings, Memory, Mixture, Network, Reading};
+use crate::network::{Embeddings, Memory, Mixture, Network};
 use crate::{Error, Model, Result, Sample, Seed};
 
 const NEVER_SAID: [WordId; 4] = [WordId::PAD, WordId::UNK, WordId::SOS, WordId::SEP];
@@ -54,13 +54,8 @@ impl Model {
         let (network, sources) = (self.network(|_| false)?, Sources::new(samples)?);
         let embeddings = network.embed(&sources, &[])?;
         let memory = network.encode(&sources, &embeddings)?;
-        // W_v c = (W_v H^c) alpha^c, which for one prompt can leave fewer weights to fetch at each step.
-        let whole = self.projection()?;
-        let folded = (samples.len() == 1).then(|| whole.with_basis(Reading::CONTEXT, memory.context()));
-        let folded = folded.transpose()?.flatten();
         Ok(Session {
-            context_folded: folded.is_some(),
-            projection: folded.unwrap_or_else(|| whole.clone()),
+            projection: self.projection()?.clone(),
             copyable: copyable(&sources)?,
             states: memory.first_state.clone(),
             network,
@@ -87,8 +82,6 @@ fn copyable(sources: &Sources) -> Result<Copyable> {
 pub struct Session {
     network: Network,
     projection: Projection,
-    /// Whether the projection takes the context's attention weights in place of their summary c.
-    context_folded: bool,
     sources: Sources,
     embeddings: Embeddings,
     memory: Memory,
@@ -119,16 +112,12 @@ impl Session {
         let reading =
             self.network.read(&self.sources, &self.memory, &self.states, &Segments::from_lengths(counts))?;
 
-        let mut features = reading.features;
-        if self.context_folded {
-            features[Reading::CONTEXT] = reading.context_weights.reshape((rows.len(), ()))?;
-        }
         let mixing = reading.mixture.as_ref().map(|Mixture { log_vocabulary_gate, copies, .. }| Mixing {
             log_gate: log_vocabulary_gate,
             copies,
             copyable: &self.copyable,
         });
-        Ok(finish(&self.projection, Step { rows, features: &features, mixing })?)
+        Ok(finish(&self.projection, Step { rows, features: &reading.features, mixing })?)
     }
 }
 

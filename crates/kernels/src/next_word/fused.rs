@@ -1,134 +1,140 @@
 //! The next word's distribution on the CPU, searched without being built.
 
-use candle_core::Result;
-use rayon::prelude::*;
-use wadai_decode::{Candidate, Logits, Row, Shortlist, TokenId};
+use std::sync::Arc;
 
-use super::packed::Weights;
-use super::{Copying, Mixing, Step};
-use crate::output::logits::BlockedLogits;
+use candle_core::{Result, Tensor};
+use rayon::prelude::*;
+use wadai_decode::{Candidate, Logits, Row};
+
+use super::Step;
+use super::distribution::{Mixture, NextWord};
+use super::screen::{Layout, Rescorer, Screen};
+use crate::Precision;
+use crate::output::logits::{BLOCK, BlockedLogits};
 use crate::support::graph::read;
+use crate::support::matmul::{Packed, matrix, multiply};
+use crate::support::pool::Pool;
+use crate::support::rows::{row, span};
+
+/// In a smaller vocabulary so many of the words would be rescored that screening would not pay.
+const FEWEST_WORDS_SCREENED: usize = 2048;
+
+/// Rows screened at once: enough to repay fetching the weights, and few enough to stay in the cache.
+const BUNDLE: usize = 64;
+
+#[derive(Clone)]
+pub(super) struct Weights {
+    /// `[word, width]`, which shares the model's memory.
+    weight: Tensor,
+    words: usize,
+    width: usize,
+    prepared: Arc<Prepared>,
+    pool: Pool,
+}
+
+enum Prepared {
+    /// `[feature, word]`, a block of words each.
+    Packed(Vec<Packed>),
+    Screen(Screen),
+}
+
+impl Weights {
+    pub fn new(weight: &Tensor, part_width: usize, precision: Precision) -> Result<Self> {
+        let (weight, (words, width)) = (weight.detach().contiguous()?, weight.dims2()?);
+        let prepared = read([&weight], |[weight]| {
+            Ok(if precision == Precision::Fast && words >= FEWEST_WORDS_SCREENED {
+                Prepared::Screen(Screen::new(weight, Layout { parts: width / part_width, part_width }))
+            } else {
+                let pack = |block: &[f32]| Packed::new(matrix(block, width).transposed());
+                Prepared::Packed(weight.par_chunks(BLOCK * width).map(pack).collect())
+            })
+        })?;
+        Ok(Self { weight, words, width, prepared: Arc::new(prepared), pool: Pool::default() })
+    }
+
+    /// `features · weightᵀ` in full, for `[row, width]`.
+    fn logits(&self, weight: &[f32], features: &[f32]) -> Result<BlockedLogits> {
+        let (shape, features) = ((features.len() / self.width, self.words), matrix(features, self.width));
+        BlockedLogits::new(&self.pool, shape, &[None], |words, logits| match &*self.prepared {
+            Prepared::Packed(blocks) => multiply(logits, features, &blocks[words.start / BLOCK]),
+            Prepared::Screen(_) => multiply(
+                logits,
+                features,
+                &matrix(&weight[span(&words, self.width)], self.width).transposed(),
+            ),
+        })
+    }
+
+    fn next_word<'a>(&self, logits: &'a BlockedLogits, row: usize, mixture: &'a Mixture) -> NextWord<'a> {
+        NextWord { logits, row, vocabulary: self.words, mixture }
+    }
+
+    fn best_in_full(&self, weight: &[f32], rows: Rows, k: usize) -> Result<Vec<Vec<Candidate>>> {
+        let logits = self.logits(weight, rows.features)?;
+        let each = (rows.rows, rows.mixtures).into_par_iter().enumerate();
+        Ok(each.map(|(index, (row, mixture))| self.next_word(&logits, index, mixture).best(row, k)).collect())
+    }
+
+    /// A row whose estimates prove unsound is computed in full, which also reports a broken model.
+    fn best_screened(
+        &self,
+        screen: &Screen,
+        weight: &[f32],
+        rows: Rows,
+        k: usize,
+    ) -> Result<Vec<Vec<Candidate>>> {
+        let estimates = screen.estimate(&self.pool, rows.features)?;
+        let best_of = |index: usize| {
+            let next_word = self.next_word(&estimates.logits, index, &rows.mixtures[index]);
+            let rescorer = Rescorer::new(&estimates, index, weight, row(rows.features, index, self.width));
+            match rescorer.and_then(|rescorer| next_word.best_rescored(&rows.rows[index], k, &rescorer)) {
+                Some(best) => Ok(best),
+                None => Ok(self.best_in_full(weight, rows.some(index, 1), k)?.concat()),
+            }
+        };
+        (0..rows.rows.len()).into_par_iter().map(best_of).collect()
+    }
+}
+
+/// Some of a step's rows, with what their distributions are made from.
+#[derive(Clone, Copy)]
+struct Rows<'a> {
+    rows: &'a [Row<'a>],
+    mixtures: &'a [Mixture<'a>],
+    /// `[row, width]`
+    features: &'a [f32],
+}
+
+impl Rows<'_> {
+    /// At most `count` of them.
+    fn some(self, first: usize, count: usize) -> Self {
+        let (range, width) =
+            (first..self.rows.len().min(first + count), self.features.len() / self.rows.len());
+        let features = &self.features[span(&range, width)];
+        Self { rows: &self.rows[range.clone()], mixtures: &self.mixtures[range], features }
+    }
+}
 
 pub(super) fn best(weights: &Weights, step: Step, k: usize) -> Result<Vec<Vec<Candidate>>> {
-    let parts = Parts::new(weights, step)?;
-    Ok(step.rows.par_iter().enumerate().map(|(index, row)| parts.next_word(index).best(row, k)).collect())
+    let mixtures = Mixture::of_each_row(step)?;
+    read([&weights.weight, &Tensor::cat(step.features, 1)?], |[weight, features]| {
+        let rows = Rows { rows: step.rows, mixtures: &mixtures, features };
+        let Prepared::Screen(screen) = &*weights.prepared else {
+            return weights.best_in_full(weight, rows, k);
+        };
+        let mut best = Vec::with_capacity(step.rows.len());
+        for first in (0..step.rows.len()).step_by(BUNDLE) {
+            best.extend(weights.best_screened(screen, weight, rows.some(first, BUNDLE), k)?);
+        }
+        Ok(best)
+    })
 }
 
 pub(super) fn log_probs(weights: &Weights, step: Step, width: usize) -> Result<Logits> {
-    let parts = Parts::new(weights, step)?;
+    let (mixtures, features) = (Mixture::of_each_row(step)?, Tensor::cat(step.features, 1)?);
+    let logits = read([&weights.weight, &features], |[weight, features]| weights.logits(weight, features))?;
     let mut values = vec![f32::NEG_INFINITY; step.rows.len() * width];
-    values.par_chunks_mut(width).enumerate().for_each(|(index, values)| parts.next_word(index).fill(values));
+    let rows = values.par_chunks_mut(width).zip(&mixtures).enumerate();
+    rows.for_each(|(index, (values, mixture))| weights.next_word(&logits, index, mixture).fill(values));
     Ok(Logits::new(values, width))
-}
-
-/// One step's distributions, in their parts.
-struct Parts<'a> {
-    logits: BlockedLogits,
-    vocabulary: usize,
-    log_gates: Vec<f32>,
-    /// For each row, its prompt's distinct source words and the probability of copying each.
-    copyable: Vec<&'a [TokenId]>,
-    copied: Vec<Vec<f32>>,
-}
-
-impl<'a> Parts<'a> {
-    fn new(weights: &Weights, Step { rows, features, mixing }: Step<'a>) -> Result<Self> {
-        let words_of = |row: &Row| mixing.map_or(&[][..], |mixing| &mixing.copyable.distinct[row.prompt]);
-        let copyable: Vec<_> = rows.iter().map(words_of).collect();
-        let mut copied: Vec<_> = copyable.iter().map(|words| vec![0.; words.len()]).collect();
-        let mut log_gates = vec![0.; rows.len()];
-        if let Some(Mixing { log_gate, copies, copyable }) = mixing {
-            log_gates = log_gate.to_vec1()?;
-            for (Copying { plan, weights, shares }, source) in copies.iter().zip(&copyable.sources) {
-                read([weights, shares], |[weights, shares]| {
-                    for span in plan.spans() {
-                        for (&slot, weight) in source.slots[span.keys].iter().zip(&weights[span.weights]) {
-                            copied[span.query][slot as usize] += weight * shares[span.sum];
-                        }
-                    }
-                    Ok(())
-                })?;
-            }
-        }
-        Ok(Self { logits: weights.logits(features)?, vocabulary: weights.words, log_gates, copyable, copied })
-    }
-
-    fn next_word(&self, row: usize) -> NextWord<'_> {
-        NextWord {
-            logits: &self.logits,
-            row,
-            vocabulary: self.vocabulary,
-            offset: self.log_gates[row] - self.logits.log_normaliser(row),
-            copyable: self.copyable[row],
-            copied: &self.copied[row],
-        }
-    }
-}
-
-/// One row's distribution: the gated softmax, plus a copied probability for the few words of the sources.
-struct NextWord<'a> {
-    logits: &'a BlockedLogits,
-    row: usize,
-    vocabulary: usize,
-    /// Turns a logit into the logarithm of its gated probability.
-    offset: f32,
-    /// The sources' words, ascending, and the probability of copying each.
-    copyable: &'a [TokenId],
-    copied: &'a [f32],
-}
-
-impl NextWord<'_> {
-    /// Writes every possible word's log-probability.
-    fn fill(&self, log_probs: &mut [f32]) {
-        for block in self.logits.blocks(self.row) {
-            let places = log_probs[block.first_word..].iter_mut();
-            places.zip(block.logits).for_each(|(log_prob, logit)| *log_prob = logit + self.offset);
-        }
-        for (&word, &copied) in self.copyable.iter().zip(self.copied) {
-            log_probs[word.index()] = self.log_prob(word, copied);
-        }
-    }
-
-    /// The best `k` words under `row`'s bans and boosts. Copyable and boosted words are scored one by
-    /// one. The rest rank by their logits, so most blocks are passed over whole.
-    fn best(&self, row: &Row, k: usize) -> Vec<Candidate> {
-        let mut shortlist = Shortlist::new(k);
-        let allowed = |token: TokenId| row.bans.binary_search(&token).is_err();
-        let unboosted =
-            |token: TokenId| row.boosts.binary_search_by_key(&token, |&(token, _)| token).is_err();
-        let slot = |token: TokenId| self.copyable.binary_search(&token).ok();
-
-        for &(token, boost) in row.boosts.iter().filter(|&&(token, _)| allowed(token)) {
-            let copied = slot(token).map_or(0., |slot| self.copied[slot]);
-            shortlist.offer(Candidate { token, log_prob: self.log_prob(token, copied) + boost });
-        }
-        for (&word, &copied) in self.copyable.iter().zip(self.copied) {
-            if allowed(word) && unboosted(word) {
-                shortlist.offer(Candidate { token: word, log_prob: self.log_prob(word, copied) });
-            }
-        }
-        let mut threshold = shortlist.threshold();
-        for block in self.logits.blocks(self.row) {
-            if block.max + self.offset < threshold {
-                continue;
-            }
-            for (word, logit) in (block.first_word as u32..).zip(block.logits) {
-                let (token, log_prob) = (TokenId(word), logit + self.offset);
-                if log_prob < threshold || !allowed(token) || !unboosted(token) || slot(token).is_some() {
-                    continue;
-                }
-                shortlist.offer(Candidate { token, log_prob });
-                threshold = shortlist.threshold();
-            }
-        }
-        shortlist.into_sorted()
-    }
-
-    fn log_prob(&self, word: TokenId, copied: f32) -> f32 {
-        if word.index() >= self.vocabulary {
-            return copied.ln();
-        }
-        let generated = self.logits.logit(self.row, word.index()) + self.offset;
-        if copied == 0. { generated } else { (generated.exp() + copied).ln() }
-    }
 }

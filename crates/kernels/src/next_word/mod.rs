@@ -3,9 +3,10 @@
 mod copying;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod distribution;
 mod fused;
-mod packed;
 mod plain;
+mod screen;
 
 pub use copying::{Copyable, Copying, Mixing};
 
@@ -25,7 +26,7 @@ pub struct Projection {
 
 #[derive(Clone)]
 enum Weights {
-    Fused(packed::Weights),
+    Fused(fused::Weights),
     #[cfg(feature = "cuda")]
     Cuda(crate::cuda::Gpu, Tensor),
     Plain(Tensor),
@@ -51,7 +52,7 @@ impl Backend {
             bail!("output: weight {:?} is not made of parts {part_width} wide", weight.shape());
         }
         let weights = match &self.form {
-            Form::Fused(_) => Weights::Fused(packed::Weights::new(weight, part_width)?),
+            Form::Fused(_) => Weights::Fused(fused::Weights::new(weight, part_width, self.precision)?),
             #[cfg(feature = "cuda")]
             Form::Cuda(gpu) => Weights::Cuda(gpu.clone(), weight.detach().contiguous()?),
             Form::Plain => Weights::Plain(weight.detach()),
@@ -61,25 +62,10 @@ impl Backend {
 }
 
 impl Projection {
-    /// The projection for when one `part` of the features is always a weighted sum of the rows of
-    /// `basis`, `[vector, part width]`. It takes those weights in that part's place. `None` where that
-    /// would be no faster.
-    ///
-    /// With few rows a step's time goes in fetching the weights, and a short basis leaves fewer to fetch.
-    pub fn with_basis(&self, part: usize, basis: &Tensor) -> Result<Option<Self>> {
-        let (vectors, width) = basis.dims2()?;
-        if self.parts.get(part) != Some(&width) || vectors == 0 {
-            bail!("output: {:?} is no basis for part {part}", basis.shape());
-        }
-        let Weights::Fused(weights) = &self.weights else { return Ok(None) };
-        Ok(weights.with_basis(part, basis)?.map(|weights| {
-            let mut parts = self.parts.clone();
-            parts[part] = vectors;
-            Self { words: self.words, parts, weights: Weights::Fused(weights) }
-        }))
-    }
-
     /// Each row's best `k` words under its bans and boosts, as [`wadai_decode::Model::best`] defines them.
+    ///
+    /// Under [`Precision::Fast`](crate::Precision::Fast) the CPU screens the vocabulary with four-bit weights. The
+    /// logits of the words returned are exact, and the unlikely words' part of the normaliser is an estimate.
     pub fn best(&self, step: Step, k: usize) -> Result<Vec<Vec<Candidate>>> {
         let width = self.check(step)?;
         match &self.weights {
@@ -93,7 +79,7 @@ impl Projection {
     }
 
     /// `log P` for each row, over the vocabulary and then the ids past it that can be copied. Bans and
-    /// boosts are left to the caller.
+    /// boosts are left to the caller. It is exact under either precision.
     pub fn log_probs(&self, step: Step) -> Result<Logits> {
         let width = self.check(step)?;
         match &self.weights {

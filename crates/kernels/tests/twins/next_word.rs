@@ -50,7 +50,6 @@ proptest! {
         prompts in vec((0..4usize, vec(0..8usize, 0..3)), 1..4).prop_filter("no rows", |p| p[0].0 > 0),
         words in prop_oneof![1..20usize, 20..2500usize],
         width in 1..100usize,
-        vectors in 1..20usize,
         sources in 0..3usize,
         k in prop_oneof![1..12usize, Just(3000)],
     ) {
@@ -66,13 +65,8 @@ proptest! {
 
         assert_twins(seed, |trial| {
             let weight = (trial.constant((words, 2 * width))? * 0.3)?;
-            let whole = trial.backend.projection(&weight, width)?;
-            let (shares, basis) = (trial.constant((rows.len(), vectors))?, trial.constant((vectors, width))?);
-            let (projection, second) = match whole.with_basis(1, &basis)? {
-                Some(folded) => (folded, shares),
-                None => (whole, shares.matmul(&basis)?),
-            };
-            let features = [trial.constant((rows.len(), width))?, second];
+            let projection = trial.backend.projection(&weight, width)?;
+            let features = [trial.constant((rows.len(), width))?, trial.constant((rows.len(), width))?];
             let (copies, texts): (Vec<_>, Vec<_>) =
                 (0..sources).map(|_| source(trial, &prompts, words)).collect::<Result<_>>()?;
             let (log_gate, copyable) = (log_gate(&copies, rows.len(), &trial.device)?, Copyable::new(texts)?);

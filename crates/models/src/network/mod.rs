@@ -50,8 +50,6 @@ pub(crate) struct Memory {
 pub(crate) struct Reading {
     /// The parts of the vocabulary softmax's input, `[step, 2 × hidden]` each: s, c and, with facts, f.
     pub features: Vec<Tensor>,
-    /// alpha^c, `[weight]`.
-    pub context_weights: Tensor,
     /// `None` for a network that does not copy.
     pub mixture: Option<Mixture>,
 }
@@ -139,21 +137,13 @@ impl Network {
 }
 
 impl Reading {
-    /// Which of the features is c.
-    pub const CONTEXT: usize = 1;
-
     fn new(states: &Tensor, context: &Attended, facts: Option<Tensor>) -> Self {
         let features = [states.clone(), context.sums.clone()].into_iter().chain(facts).collect();
-        Self { features, context_weights: context.weights.clone(), mixture: None }
+        Self { features, mixture: None }
     }
 }
 
 impl Memory {
-    /// H^c, `[token, 2 × hidden]`.
-    pub fn context(&self) -> &Tensor {
-        &self.context.values
-    }
-
     /// `log(1 - p_td)` and `log p_td`, `[example, 2]`, for a network that drifts.
     pub fn drift_log_probs(&self) -> Option<&Tensor> {
         self.drifter.as_ref().map(|memory| &memory.drift_log_probs)
