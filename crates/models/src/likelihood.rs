@@ -40,8 +40,9 @@ impl<'a> TeacherForced<'a> {
         Ok(Self { network, batch, embeddings, memory, features: Tensor::cat(&features, 1)?, mixture })
     }
 
-    /// Eq. (15) for the targets alone. `further` is another softmax over the same logits.
-    pub fn likelihood(&self, further: Option<Softmax>) -> Result<Likelihood> {
+    /// Eq. (15) for the targets alone. `further` is another softmax over the same logits. With
+    /// the number of a training `step`, the softmaxes may be estimated.
+    pub fn likelihood(&self, further: Option<Softmax>, step: Option<usize>) -> Result<Likelihood> {
         let Network { backend, output: weight, .. } = self.network;
         let (targets, vocabulary) = (&self.batch.replies.words, weight.dim(0)?);
         let picks = targets
@@ -49,7 +50,7 @@ impl<'a> TeacherForced<'a> {
             .enumerate()
             .map(|(row, &word)| Pick { row, word: known(word, vocabulary).index() });
         let softmaxes = [Softmax { picks: picks.collect(), gumbel: None }].into_iter().chain(further);
-        let output = backend.log_probs(&self.features, weight, softmaxes.collect())?;
+        let output = backend.log_probs(&self.features, weight, softmaxes.collect(), step)?;
         let generated = &output.values[0];
 
         let Some(mixture) = &self.mixture else {
@@ -58,8 +59,8 @@ impl<'a> TeacherForced<'a> {
         // An unknown word can only be copied.
         let in_vocabulary = targets.iter().map(|word| if word.index() < vocabulary { 1f32 } else { 0. });
         let in_vocabulary = Tensor::from_iter(in_vocabulary, generated.device())?;
-        let generated = ((generated + mixture.log_vocabulary_gate()?)?.exp()? * in_vocabulary)?;
-        let copied = mixture.copied(&self.batch.sources, targets)?;
+        let generated = ((generated + &mixture.log_vocabulary_gate)?.exp()? * in_vocabulary)?;
+        let copied = mixture.copied(backend, &self.batch.sources, targets)?;
         let log_probs = (generated + copied.probabilities)?.maximum(LEAST_PROBABILITY)?.log()?;
         Ok(Likelihood { log_probs, in_sources: copied.in_sources, output })
     }

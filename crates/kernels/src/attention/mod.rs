@@ -1,5 +1,7 @@
 //! Additive attention over sources of different lengths.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod plain;
 mod plan;
 mod sums;
@@ -22,13 +24,13 @@ impl Backend {
         plan: &AttentionPlan,
     ) -> Result<Tensor> {
         let hidden = score.dims1()?;
-        if keys.dims() != [plan.keys.total(), hidden]
-            || queries.dims() != [plan.total(|g| &g.queries), hidden]
-        {
+        if keys.dims() != [plan.key_count(), hidden] || queries.dims() != [plan.query_count(), hidden] {
             bail!("attention: keys {keys:?} and queries {queries:?} do not fit the plan");
         }
-        match self.form {
+        match &self.form {
             Form::Fused(_) => weights::fused(keys, queries, score, plan),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => cuda::weights(gpu, [keys, queries, score], plan),
             Form::Plain => plain::weights(keys, queries, score, plan),
         }
     }
@@ -36,11 +38,13 @@ impl Backend {
     /// Each span's sum of `values` under its `weights`, zero for an empty span:
     /// `[weight]`, `[key, width]` -> `[span, width]`.
     pub fn weighted_sums(&self, weights: &Tensor, values: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
-        if weights.dims1()? != plan.total(|g| &g.weights) || values.dims2()?.0 != plan.keys.total() {
+        if weights.dims1()? != plan.weight_count() || values.dims2()?.0 != plan.key_count() {
             bail!("attention: weights {weights:?} and values {values:?} do not fit the plan");
         }
-        match self.form {
+        match &self.form {
             Form::Fused(_) => sums::fused(weights, values, plan),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => cuda::sums(gpu, weights, values, plan),
             Form::Plain => plain::sums(weights, values, plan),
         }
     }

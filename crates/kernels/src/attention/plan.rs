@@ -15,6 +15,8 @@ use crate::Segments;
 pub struct AttentionPlan {
     pub(super) keys: Segments,
     pub(super) groups: Arc<[Group]>,
+    #[cfg(feature = "cuda")]
+    pub(super) on_gpu: crate::cuda::Uploaded<3>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,7 +68,12 @@ impl AttentionPlan {
             };
             Ok(last.clone())
         };
-        Ok(Self { groups: groups.into_iter().map(place).collect::<Result<_>>()?, keys })
+        Ok(Self {
+            groups: groups.into_iter().map(place).collect::<Result<_>>()?,
+            keys,
+            #[cfg(feature = "cuda")]
+            on_gpu: Default::default(),
+        })
     }
 
     /// Every query's attention over every segment of its group, by query and then by segment.
@@ -95,8 +102,24 @@ impl AttentionPlan {
         })
     }
 
-    /// How many queries, weights or sums there are in all.
-    pub(super) fn total(&self, part: impl Fn(&Group) -> &Range<usize>) -> usize {
-        self.groups.last().map_or(0, |group| part(group).end)
+    /// The keys that each query in turn attends to.
+    pub(crate) fn keys_of_each_query(&self) -> impl Iterator<Item = Range<usize>> {
+        self.groups.iter().flat_map(|group| group.queries.clone().map(|_| group.keys.clone()))
+    }
+
+    pub(crate) fn key_count(&self) -> usize {
+        self.keys.total()
+    }
+
+    pub(crate) fn query_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.queries.end)
+    }
+
+    pub(crate) fn weight_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.weights.end)
+    }
+
+    pub(crate) fn span_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.sums.end)
     }
 }

@@ -1,0 +1,108 @@
+//! The output layer for decoding: a softmax over the vocabulary, mixed with copies of the sources.
+
+mod copying;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod distribution;
+mod fused;
+mod plain;
+mod screen;
+
+pub use copying::{Copyable, Copying, Mixing};
+
+use candle_core::{Result, Tensor, bail};
+use wadai_decode::{Candidate, Logits, Row};
+
+use crate::{Backend, Form};
+
+/// Output weights made ready for many small products. It has no gradient, and is cheap to clone.
+#[derive(Clone)]
+pub struct Projection {
+    words: usize,
+    /// The width of each part of the features.
+    parts: Vec<usize>,
+    weights: Weights,
+}
+
+#[derive(Clone)]
+enum Weights {
+    Fused(fused::Weights),
+    #[cfg(feature = "cuda")]
+    Cuda(crate::cuda::Gpu, Tensor),
+    Plain(Tensor),
+}
+
+/// What one step's distributions are made from.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    /// The unfinished replies.
+    pub rows: &'a [Row<'a>],
+    /// Each part of the features, `[row, part width]`.
+    pub features: &'a [Tensor],
+    /// `None` for a model that does not copy.
+    pub mixing: Option<Mixing<'a>>,
+}
+
+impl Backend {
+    /// Prepares `weight`, `[word, width]`, whose features are parts of `part_width` each. Prepare it
+    /// again after it changes.
+    pub fn projection(&self, weight: &Tensor, part_width: usize) -> Result<Projection> {
+        let (words, width) = weight.dims2()?;
+        if words * width == 0 || !width.is_multiple_of(part_width) {
+            bail!("output: weight {:?} is not made of parts {part_width} wide", weight.shape());
+        }
+        let weights = match &self.form {
+            Form::Fused(_) => Weights::Fused(fused::Weights::new(weight, part_width, self.precision)?),
+            #[cfg(feature = "cuda")]
+            Form::Cuda(gpu) => Weights::Cuda(gpu.clone(), weight.detach().contiguous()?),
+            Form::Plain => Weights::Plain(weight.detach()),
+        };
+        Ok(Projection { words, parts: vec![part_width; width / part_width], weights })
+    }
+}
+
+impl Projection {
+    /// Each row's best `k` words under its bans and boosts, as [`wadai_decode::Model::best`] defines them.
+    ///
+    /// Under [`Precision::Fast`](crate::Precision::Fast) the CPU screens the vocabulary with four-bit weights. The
+    /// logits of the words returned are exact, and the unlikely words' part of the normaliser is an estimate.
+    pub fn best(&self, step: Step, k: usize) -> Result<Vec<Vec<Candidate>>> {
+        let width = self.check(step)?;
+        match &self.weights {
+            Weights::Fused(weights) => fused::best(weights, step, k),
+            #[cfg(feature = "cuda")]
+            Weights::Cuda(gpu, weight) => cuda::best(gpu, weight, step, width, k),
+            Weights::Plain(weight) => {
+                Ok(on_host(&plain::log_probs(weight, step, width)?)?.best(step.rows, k))
+            }
+        }
+    }
+
+    /// `log P` for each row, over the vocabulary and then the ids past it that can be copied. Bans and
+    /// boosts are left to the caller. It is exact under either precision.
+    pub fn log_probs(&self, step: Step) -> Result<Logits> {
+        let width = self.check(step)?;
+        match &self.weights {
+            Weights::Fused(weights) => fused::log_probs(weights, step, width),
+            #[cfg(feature = "cuda")]
+            Weights::Cuda(gpu, weight) => on_host(&cuda::log_probs(gpu, weight, step, width)?),
+            Weights::Plain(weight) => on_host(&plain::log_probs(weight, step, width)?),
+        }
+    }
+
+    /// Returns the number of ids in a row.
+    fn check(&self, Step { rows, features, mixing }: Step) -> Result<usize> {
+        let fits = |(features, &width): (&Tensor, &usize)| features.dims() == [rows.len(), width];
+        if rows.is_empty()
+            || features.len() != self.parts.len()
+            || !features.iter().zip(&self.parts).all(fits)
+        {
+            bail!("output: features {features:?} are empty or do not fit the projection");
+        }
+        mixing.map_or(Ok(self.words), |mixing| mixing.check(rows, self.words))
+    }
+}
+
+fn on_host(log_probs: &Tensor) -> Result<Logits> {
+    Ok(Logits::new(log_probs.flatten_all()?.to_vec1()?, log_probs.dim(1)?))
+}
