@@ -1,70 +1,59 @@
-"""Time wadai beside the PyTorch reference on one workload, and print the table of docs/performance.md.
+"""Run wadai beside its peers, and print the tables of docs/performance.md.
 
-Each round runs every engine once, in a process of its own, so that a slow spell of the machine falls on
-all of them. Needs `pip install torch numpy`, and a C++ compiler for torch.compile.
+Needs `pip install torch numpy scipy gensim safetensors`, and a C++ compiler for torch.compile. The parts `quality` and
+`trained` need a --corpus: a path, with any options for `wadai train` after it in the same quotes.
 
-usage: python benches/compare.py [--rounds N] [--seed N] [--jobs JOB ...]
+usage: python benches/compare.py [PART ...] [--corpus 'DATA --max-steps 1000'] [--rounds N]
 """
 
 import argparse
-import json
-import statistics
+import shlex
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-JOBS = {
-    "train": ["train"],
-    "train-pmi": ["train-pmi"],
-    "top-k": ["top-k"],
-    "beam": ["beam"],
-    "top-k-1": ["top-k", "--batch", "1"],
-}
-PEER = [sys.executable, HERE / "reference/bench.py"]
-WADAI = ["cargo", "bench", "--quiet", "--bench", "workload", "--"]
-ENGINES = {"eager": PEER, "compiled": PEER + ["--compile"], "wadai": WADAI + ["--exact"]}
+import lexical
+import networks
+import quality
+import startup
+from timing import HERE
 
 
-def output(command: list) -> str:
-    return subprocess.run(command, cwd=HERE.parent, stdout=subprocess.PIPE, text=True, check=True).stdout
+def trained(args: argparse.Namespace) -> None:
+    """With the runs of the last corpus."""
+    for model in quality.MODELS:
+        quality.train(args, args.corpus[-1], model, "default")
+    networks.trained(args, {model: quality.run_folder(args, args.corpus[-1], model, "default") for model in quality.MODELS})
 
 
-def measure(workload: Path, job: list[str], rounds: int) -> dict[str, list[dict]]:
-    results = {engine: [] for engine in ENGINES}
-    for _ in range(rounds):
-        for engine, command in ENGINES.items():
-            line = output(command + [workload] + job).splitlines()[-1]
-            print(line, file=sys.stderr)
-            results[engine].append(json.loads(line))
-    return results
-
-
-def row(job: list[str], results: dict[str, list[dict]]) -> str:
-    times = {engine: [1000 * run["seconds_per_batch"] for run in runs] for engine, runs in results.items()}
-    median = {engine: statistics.median(ms) for engine, ms in times.items()}
-    peak = {engine: max(run["peak_rss_mb"] or float("nan") for run in runs) for engine, runs in results.items()}
-    cells = [f"{median[engine]:,.0f} ({min(ms):,.0f}-{max(ms):,.0f})" for engine, ms in times.items()]
-    ratio = min(median["eager"], median["compiled"]) / median["wadai"]
-    memory = f"{min(peak['eager'], peak['compiled']):,} | {peak['wadai']:,}"
-    return f"| `{' '.join(job)}` | {' | '.join(cells)} | **{ratio:.1f}x** | {memory} |"
+PARTS = {"networks": networks.paper_size, "sizes": networks.other_sizes, "startup": startup.compare, "lexical": lexical.compare}
+CORPUS_PARTS = {"quality": quality.quality, "trained": trained}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", help=f"{', '.join(PARTS | CORPUS_PARTS)}; by default, all")
+    parser.add_argument("--corpus", type=shlex.split, action="append", default=[])
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seed", default="0", help="of the workload")
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    parser.add_argument("--seed", type=int, default=0, help="of the generated inputs")
+    parser.add_argument("--jobs", nargs="+", choices=networks.JOBS, default=networks.JOBS)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--workload", help="the `workload` benchmark, already built; needed for a GPU")
+    parser.add_argument("--folder", type=Path, help="where to keep the inputs and the runs; by default, nowhere")
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder:
-        workload = Path(folder, "workload.jsonl")
-        workload.write_text(output([sys.executable, HERE / "reference/workload.py", "512", args.seed]))
-        print("| Job | Eager, ms | Compiled, ms | wadai, ms | Speed-up | PyTorch, MB | wadai, MB |")
-        print("|---|---|---|---|---|---|---|")
-        for job in map(JOBS.get, args.jobs):
-            print(row(job, measure(workload, job, args.rounds)), flush=True)
+    parts = PARTS | (CORPUS_PARTS if args.corpus else {})
+    if unknown := set(args.parts) - set(parts):
+        parser.error(f"{unknown.pop()} is no part, or needs a --corpus")
+    if not args.workload:
+        subprocess.run(["cargo", "build", "--quiet", "--release", "--bins"], cwd=HERE.parent, check=True)
+    for corpus in args.corpus:
+        corpus[0] = Path(corpus[0]).resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        args.folder = Path(args.folder or scratch).resolve()
+        args.folder.mkdir(parents=True, exist_ok=True)
+        for part in args.parts or parts:
+            parts[part](args)
 
 
 if __name__ == "__main__":
