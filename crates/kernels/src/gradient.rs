@@ -20,6 +20,8 @@ pub struct Gradient {
     /// The rows that `values` holds, ascending; the others are zero. `None` for all of them.
     pub(crate) rows: Option<Vec<u32>>,
     pub(crate) values: Values,
+    /// For every row of the parameter, or empty where all are 1.
+    intervals: Vec<f32>,
 }
 
 pub(crate) enum Values {
@@ -28,6 +30,10 @@ pub(crate) enum Values {
 }
 
 impl Gradient {
+    pub(crate) fn new(shape: Shape, rows: Option<Vec<u32>>, values: Values) -> Self {
+        Self { shape, rows, values, intervals: Vec::new() }
+    }
+
     /// The gradient that candle computed for `parameter`. A missing one is an error, since it means
     /// that some operation on the way has no backward pass.
     pub fn of(parameter: &Tensor, store: &GradStore) -> Result<Self> {
@@ -40,12 +46,31 @@ impl Gradient {
     /// The gradient of a `parameter` that had no part in the loss. It holds no row.
     pub fn zero(parameter: &Tensor) -> Result<Self> {
         let values = Tensor::from_vec(Vec::<f32>::new(), with_height(parameter.shape(), 0), &Device::Cpu)?;
-        Ok(Self { shape: parameter.shape().clone(), rows: Some(Vec::new()), values: Values::Tensor(values) })
+        Ok(Self::new(parameter.shape().clone(), Some(Vec::new()), Values::Tensor(values)))
     }
 
     /// The rows that may not be zero, ascending. `None` for all of them.
     pub fn rows(&self) -> Option<&[u32]> {
         self.rows.as_deref()
+    }
+
+    /// The number of steps that a row's gradient stands for.
+    ///
+    /// A sampled softmax gives a word `n` times its gradient once in `n` steps. [`Adam`](crate::Adam) counts
+    /// that as `n` small gradients. Counted as one large one it would make the word's steps `√n` times
+    /// too short, and rare words would stay too probable.
+    pub fn interval(&self, row: usize) -> f32 {
+        self.intervals.get(row).copied().unwrap_or(1.)
+    }
+
+    /// The same gradient, with the [`interval`](Self::interval) of each row of the parameter.
+    pub fn with_intervals(self, intervals: Vec<f32>) -> Self {
+        let any = intervals.iter().any(|&interval| interval != 1.);
+        Self { intervals: if any { intervals } else { Vec::new() }, ..self }
+    }
+
+    pub(crate) fn has_intervals(&self) -> bool {
+        !self.intervals.is_empty()
     }
 
     /// The gradient on `device` that has the ascending `rows`, with what `change` makes of this one's values
@@ -72,7 +97,7 @@ impl Gradient {
                 Values::Tensor(Tensor::from_vec(values, with_height(&self.shape, rows.len()), device)?)
             }
         };
-        Ok(Self { shape: self.shape, rows: (rows.len() < height).then_some(rows), values })
+        Ok(Self { rows: (rows.len() < height).then_some(rows), values, ..self })
     }
 
     /// A copy of `rows`, in the processor's memory.
@@ -119,12 +144,12 @@ impl Gradient {
 
 impl From<Tensor> for Gradient {
     fn from(values: Tensor) -> Self {
-        Self { shape: values.shape().clone(), rows: None, values: Values::Tensor(values) }
+        Self::new(values.shape().clone(), None, Values::Tensor(values))
     }
 }
 
 /// `shape` with `height` rows.
-fn with_height(shape: &Shape, height: usize) -> Shape {
+pub(crate) fn with_height(shape: &Shape, height: usize) -> Shape {
     [height].iter().chain(shape.dims().iter().skip(1)).copied().collect::<Vec<_>>().into()
 }
 
@@ -142,11 +167,8 @@ mod tests {
             let mut buffer = Pool::default().take(Kind::Scratch, values.len());
             buffer.copy_from_slice(values);
             let tensor = Tensor::from_slice(values, (values.len() / 2, 2), &Device::Cpu).unwrap();
-            [Values::Buffer(buffer), Values::Tensor(tensor)].map(|values| Gradient {
-                shape: (3, 2).into(),
-                rows: rows.clone(),
-                values,
-            })
+            [Values::Buffer(buffer), Values::Tensor(tensor)]
+                .map(|values| Gradient::new((3, 2).into(), rows.clone(), values))
         })
     }
 

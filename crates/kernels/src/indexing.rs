@@ -3,6 +3,7 @@
 use candle_core::{Result, Tensor, bail};
 
 use crate::Backend;
+use crate::gradient::with_height;
 use crate::support::graph::zeros_from;
 
 impl Backend {
@@ -14,7 +15,7 @@ impl Backend {
             return crate::cuda::select(gpu, &tensor, rows);
         }
         if rows.is_empty() {
-            return zeros_from(&[&tensor], with_rows(&tensor, 0));
+            return zeros_from(&[&tensor], with_height(tensor.shape(), 0));
         }
         tensor.index_select(&Tensor::new(rows, tensor.device())?, 0)
     }
@@ -35,9 +36,9 @@ impl Backend {
             return crate::cuda::sum_into(gpu, &values, rows, count);
         }
         if rows.is_empty() {
-            return zeros_from(&[&values], with_rows(&values, count));
+            return zeros_from(&[&values], with_height(values.shape(), count));
         }
-        let zeros = Tensor::zeros(with_rows(&values, count), values.dtype(), values.device())?;
+        let zeros = Tensor::zeros(with_height(values.shape(), count), values.dtype(), values.device())?;
         zeros.index_add(&Tensor::new(rows, values.device())?, &values, 0)
     }
 }
@@ -48,9 +49,4 @@ fn within(count: usize, rows: impl IntoIterator<Item = usize>) -> Result<Vec<u32
         _ => bail!("there is no row {row} among {count}"),
     };
     rows.into_iter().map(checked).collect()
-}
-
-/// The shape of `tensor`, with another number of rows.
-pub(crate) fn with_rows(tensor: &Tensor, rows: usize) -> Vec<usize> {
-    [&[rows], &tensor.dims()[1..]].concat()
 }

@@ -45,6 +45,6 @@ impl Lookup {
     pub fn gradient(&self, store: &GradStore) -> Result<Gradient> {
         let Some((rows, copy)) = &self.gathered else { return Gradient::of(&self.table, store) };
         let values = Gradient::of(copy, store)?.values;
-        Ok(Gradient { shape: self.table.shape().clone(), rows: Some(rows.clone()), values })
+        Ok(Gradient::new(self.table.shape().clone(), Some(rows.clone()), values))
     }
 }

@@ -7,6 +7,7 @@ use rten_vecmath::SumSquare;
 
 use super::{EPSILON, MEAN_DECAY, Rates, SQUARE_DECAY, Slot};
 use crate::Gradient;
+use crate::gradient::with_height;
 use crate::support::graph::modify;
 use crate::support::rows::row;
 
@@ -25,19 +26,21 @@ pub(super) fn squared_norm(gradient: &Gradient) -> Result<f64> {
 
 pub(super) fn update(slot: &Slot, gradient: &Gradient, rates: Rates) -> Result<()> {
     // A sparse gradient goes row by row, and the rows that it lacks still move with their momentum.
-    let width = if gradient.rows.is_some() { gradient.shape.dim(1)?.max(1) } else { CHUNK };
+    let by_row = gradient.rows.is_some() || gradient.has_intervals();
+    let width = if by_row { with_height(&gradient.shape, 1).elem_count().max(1) } else { CHUNK };
     let zeros = vec![0.; width];
     let update = |values: &[f32], parameter: &mut [f32], mean: &mut [f32], square: &mut [f32]| {
         let chunks =
             (parameter.par_chunks_mut(width), mean.par_chunks_mut(width), square.par_chunks_mut(width));
         chunks.into_par_iter().enumerate().for_each(|(chunk, (parameter, mean, square))| {
+            let per_step = gradient.interval(chunk).recip();
             let gradient = match &gradient.rows {
                 Some(rows) => {
                     rows.binary_search(&(chunk as u32)).map_or(&zeros[..], |at| row(values, at, width))
                 }
                 None => &values[chunk * width..],
             };
-            Update { parameter, mean, square, gradient, rates }.dispatch();
+            Update { parameter, mean, square, gradient, per_step, rates }.dispatch();
         });
         Ok(())
     };
@@ -53,6 +56,8 @@ struct Update<'a> {
     mean: &'a mut [f32],
     square: &'a mut [f32],
     gradient: &'a [f32],
+    /// One over the gradient's interval.
+    per_step: f32,
     rates: Rates,
 }
 
@@ -73,7 +78,7 @@ impl SimdOp for Update<'_> {
         {
             let gradient = gradient * clip as f32;
             *mean = decay(*mean, MEAN_DECAY, gradient);
-            *square = decay(*square, SQUARE_DECAY, gradient * gradient);
+            *square = decay(*square, SQUARE_DECAY, gradient * gradient * self.per_step);
             *parameter -=
                 step_size as f32 * *mean / ((*square * square_correction as f32).sqrt() + EPSILON as f32);
         }

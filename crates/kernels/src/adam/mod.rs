@@ -78,11 +78,11 @@ impl Adam {
         let (squared_norm, update): (fn(_) -> _, fn(_, _, _) -> _) = match &backend.form {
             Form::Fused(_) => (fused::squared_norm, fused::update),
             #[cfg(feature = "cuda")]
-            Form::Cuda(gpu) => {
+            Form::Cuda(gpu) if !gradients.iter().any(Gradient::has_intervals) => {
                 let step = cuda::Step::new(gpu, slots, gradients)?;
                 return take_step(steps, step.squared_norm()?, settings, |rates| step.update(rates));
             }
-            Form::Plain => (plain::squared_norm, plain::update),
+            _ => (plain::squared_norm, plain::update),
         };
         take_step(steps, gradients.iter().map(squared_norm).sum::<Result<f64>>()?, settings, |rates| {
             slots.iter().zip(gradients).try_for_each(|(slot, gradient)| update(slot, gradient, rates))

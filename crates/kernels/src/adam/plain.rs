@@ -10,9 +10,12 @@ pub(super) fn squared_norm(gradient: &Gradient) -> Result<f64> {
 }
 
 pub(super) fn update(slot: &Slot, gradient: &Gradient, rates: Rates) -> Result<()> {
+    let rows = gradient.shape.dims().first().copied().unwrap_or(1);
+    let intervals = Tensor::from_iter((0..rows).map(|row| gradient.interval(row)), slot.parameter.device())?;
     let gradient = (gradient.to_tensor()? * rates.clip)?;
+    let squares = gradient.sqr()?.reshape((rows, ()))?.broadcast_div(&intervals.unsqueeze(1)?)?;
     let decay = |moment: &Var, rate: f64, new: Tensor| (moment.detach() * rate)? + (new * (1. - rate))?;
-    let square = decay(&slot.square, SQUARE_DECAY, gradient.sqr()?)?;
+    let square = decay(&slot.square, SQUARE_DECAY, squares.reshape(gradient.shape())?)?;
     let mean = decay(&slot.mean, MEAN_DECAY, gradient)?;
     let scale = ((&square * rates.square_correction)?.sqrt()? + EPSILON)?;
     slot.parameter.set(&(slot.parameter.detach() - ((&mean / scale)? * rates.step_size)?)?)?;

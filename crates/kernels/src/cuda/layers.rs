@@ -1,10 +1,10 @@
 //! The small operations on a GPU. Their callers have checked the shapes and the rows.
 
-use candle_core::{Result, Shape, Tensor};
+use candle_core::{Result, Tensor};
 
 use super::{Array, Gpu, Grid, View, arguments};
 use crate::Precision;
-use crate::indexing::with_rows;
+use crate::gradient::with_height;
 
 pub fn linear(
     gpu: &Gpu,
@@ -47,13 +47,13 @@ pub fn select(gpu: &Gpu, tensor: &Tensor, rows: Vec<u32>) -> Result<Tensor> {
 
 pub fn sum_into(gpu: &Gpu, values: &Tensor, rows: Vec<u32>, count: usize) -> Result<Tensor> {
     // SAFETY: there is a value for each of `rows`, which are below `count`.
-    let sums = unsafe { gpu.sum_rows(gpu.view(values)?, &rows, &with_rows(values, count).into()) }?;
+    let sums = unsafe { gpu.sum_rows(gpu.view(values)?, &rows, &with_height(values.shape(), count)) }?;
     sums.record([values], move |gpu, _, _, d_sums| Ok([Some(gather(gpu, d_sums, &rows)?)]))
 }
 
 fn gather(gpu: &Gpu, tensor: &Tensor, rows: &[u32]) -> Result<Array> {
     let (shape, width) =
-        (Shape::from(with_rows(tensor, rows.len())), tensor.dims()[1..].iter().product::<usize>());
+        (with_height(tensor.shape(), rows.len()), tensor.dims()[1..].iter().product::<usize>());
     let (result, upload) =
         (gpu.array(&shape)?, gpu.upload([Vec::from_iter(rows.iter().map(|&row| row as usize))])?);
     let arguments = arguments![gpu.view(tensor)?, upload.views()[0], rows.len(), width, &result];

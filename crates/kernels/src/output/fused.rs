@@ -10,13 +10,12 @@ use super::gumbel::perturb;
 use super::logits::{BLOCK, BlockedLogits, block_words};
 use super::sample::Columns;
 use super::{GradientSlot, Pick, Softmax};
-use crate::gradient::Values;
 use crate::support::graph::{read, record};
 use crate::support::matmul::{matrix, multiply, multiply_add};
 use crate::support::pool::{Buffer, Kind, Pool};
 use crate::support::rows::{row, span};
 use crate::support::simd::{for_lanes, sum_of};
-use crate::{Gradient, Precision, Segments};
+use crate::{Precision, Segments};
 
 /// The features' gradient is summed over this many ranges of words at most, each in its own task.
 /// The number is fixed so that the order of the sums does not depend on the threads.
@@ -59,8 +58,7 @@ pub(super) fn log_probs(
     record([features, weight], values, count, move |[features, weight], _, d_picked| {
         let (d_features, d_weight) =
             layer.backward(features, gathered.as_deref().unwrap_or(weight), d_picked)?;
-        let rows = layer.columns.is_sample().then_some(layer.columns.words);
-        slot.fill(Gradient { shape: shape.into(), rows, values: Values::Buffer(d_weight) });
+        slot.fill(layer.columns.into_gradient(shape.into(), d_weight));
         Ok([Some(d_features), None])
     })
 }

@@ -7,12 +7,19 @@
 
 use std::ops::Range;
 
+use candle_core::Shape;
+
 use super::Softmax;
 use super::logits::BLOCK;
+use crate::Gradient;
+use crate::gradient::Values;
+use crate::support::pool::Buffer;
 use crate::support::simd::add;
 
 /// Words that are always in the sample. Each doubling of the rank past them adds half as many.
 const HEAD: usize = 1024;
+/// A word makes up for all the steps since its last turn at once, so its turns must not be rare.
+const WIDEST_STRATUM: usize = 32;
 /// A smaller vocabulary costs too little to be worth sampling.
 const FEWEST_WORDS: usize = 4 * HEAD;
 /// The logarithm of a weight of zero. Minus infinity would make NaN of a block that held nothing else.
@@ -26,11 +33,18 @@ pub(super) struct Columns {
     log_weights: Vec<f32>,
     /// For each block, the places among its logits that count once whatever their weight.
     own: Vec<Vec<(usize, usize)>>,
+    /// For every word, the steps that its gradient stands for: one, if a row picked it.
+    intervals: Vec<f32>,
 }
 
 impl Columns {
     pub fn all(words: usize) -> Self {
-        Self { words: (0..words as u32).collect(), log_weights: Vec::new(), own: Vec::new() }
+        Self {
+            words: (0..words as u32).collect(),
+            log_weights: Vec::new(),
+            own: Vec::new(),
+            intervals: Vec::new(),
+        }
     }
 
     /// The sample of `step`, and the picked words. Each pick's word is replaced by its column.
@@ -38,12 +52,16 @@ impl Columns {
         if words <= FEWEST_WORDS {
             return None;
         }
-        let mut weights = vec![None; words];
+        let (mut weights, mut intervals) = (vec![None; words], vec![1.; words]);
         softmaxes
             .iter()
             .flat_map(|softmax| &softmax.picks)
             .for_each(|pick| weights[pick.word] = Some(ABSENT));
-        sample(words, step).for_each(|(word, count)| weights[word] = Some((count as f32).ln()));
+        for (word, count) in sample(words, step) {
+            if weights[word].replace((count as f32).ln()).is_none() {
+                intervals[word] = count as f32;
+            }
+        }
         let (words, log_weights): (Vec<u32>, Vec<f32>) =
             (0..).zip(weights).filter_map(|(word, weight)| Some((word, weight?))).unzip();
 
@@ -52,10 +70,16 @@ impl Columns {
             pick.word = words.partition_point(|&word| (word as usize) < pick.word);
             own[pick.word / BLOCK].push((pick.row, pick.word % BLOCK));
         }
-        Some(Self { words, log_weights, own })
+        Some(Self { words, log_weights, own, intervals })
     }
 
-    pub fn is_sample(&self) -> bool {
+    /// The gradient of weights of `shape`, given that of the columns' rows.
+    pub fn into_gradient(self, shape: Shape, values: Buffer) -> Gradient {
+        Gradient::new(shape, self.is_sample().then_some(self.words), Values::Buffer(values))
+            .with_intervals(self.intervals)
+    }
+
+    fn is_sample(&self) -> bool {
         !self.log_weights.is_empty()
     }
 
@@ -74,7 +98,7 @@ impl Columns {
 
 /// Each word of one step's sample, and the number of words that it counts for.
 fn sample(words: usize, step: usize) -> impl Iterator<Item = (usize, usize)> {
-    let width = |first: usize| (first / HEAD + 1).next_power_of_two();
+    let width = |first: usize| (first / HEAD + 1).next_power_of_two().min(WIDEST_STRATUM);
     let strata = std::iter::successors(Some(0), move |&first| Some(first + width(first)));
     let turns = strata
         .take_while(move |&first| first < words)

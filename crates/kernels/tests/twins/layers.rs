@@ -4,7 +4,7 @@ use candle_core::{Result, Tensor, Var};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::Rng;
-use wadai_kernels::{Adam, AdamSettings, AttentionPlan, Gradient, Gumbel, Noise, Pick, Segments, Softmax};
+use wadai_kernels::{Adam, AdamSettings, AttentionPlan, Gumbel, Noise, Pick, Segments, Softmax};
 
 use crate::trial::{assert_twins, config, engines};
 
@@ -107,6 +107,7 @@ proptest! {
         width in 1..36usize,
         dense in prop_oneof![1..40usize, 16_000..40_000usize],
         max_norm in prop_oneof![Just(0.5), Just(1e9)],
+        sampled: bool,
     ) {
         assert_twins(seed, |trial| {
             let (table, other) = (trial.variable((9, width))?, trial.variable(dense)?);
@@ -115,7 +116,8 @@ proptest! {
             for rows in &steps {
                 let lookup = trial.backend.lookup(&table, rows.iter().copied())?;
                 let (embedded, store) = trial.differentiate(lookup.get(rows)?)?;
-                let gradients = [lookup.gradient(&store)?, Gradient::from(trial.constant(dense)?)];
+                let intervals = (0..9).map(|row| if sampled && row > 4 { 8. } else { 1. }).collect();
+                let gradients = [lookup.gradient(&store)?.with_intervals(intervals), trial.constant(dense)?.into()];
                 let norm = adam.step(&gradients, AdamSettings { learning_rate: 0.1, max_norm })?;
                 outputs.extend(embedded);
                 outputs.extend([gradients[0].to_tensor()?, Tensor::new(norm as f32, &trial.device)?]);

@@ -1,9 +1,9 @@
 //! The sampled softmax, against the exact one.
 
-use candle_core::{Device, Result, Tensor, Var};
+use candle_core::{DType, Device, Result, Tensor, Var};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
-use wadai_kernels::{Backend, Gradient, Gumbel, Noise, Pick, Precision, Softmax};
+use wadai_kernels::{Adam, AdamSettings, Backend, Gradient, Gumbel, Noise, Pick, Precision, Softmax};
 
 const WORDS: usize = 20_001;
 const ROWS: usize = 3;
@@ -91,5 +91,27 @@ fn the_gradients_are_those_of_the_estimate() -> Result<()> {
     };
     let (measured, slope) = ((loss(0.01)?.0 - loss(-0.01)?.0) / 0.02, loss(0.)?.1);
     assert!(slope.abs() > 0.5 && (measured - slope).abs() < 0.01, "{measured} is not {slope}");
+    Ok(())
+}
+
+#[test]
+fn a_word_that_is_never_picked_falls_about_as_fast_as_under_the_exact_softmax() -> Result<()> {
+    let fall = |precision| -> Result<f32> {
+        let (backend, features) =
+            (Backend::fused(precision), Tensor::ones((1, 1), DType::F32, &Device::Cpu)?);
+        let weight = Var::zeros((WORDS, 1), DType::F32, &Device::Cpu)?;
+        let mut adam = Adam::new(backend.clone(), [weight.clone()])?;
+        for step in 0..4 * ROUND {
+            let output = backend.log_probs(&features, &weight, vec![softmax([(0, 7)], None)], Some(step))?;
+            let store = output.values[0].neg()?.backward()?;
+            adam.step(
+                &[output.weight_gradient(&store)?],
+                AdamSettings { learning_rate: 1e-3, max_norm: 5. },
+            )?;
+        }
+        weight.narrow(0, 17_000, 3000)?.mean_all()?.to_scalar()
+    };
+    let ratio = fall(Precision::Fast)? / fall(Precision::Exact)?;
+    assert!((0.7..1.2).contains(&ratio), "{ratio}");
     Ok(())
 }

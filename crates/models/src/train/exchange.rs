@@ -27,17 +27,25 @@ pub(super) fn mean_gradient(
     gradient: Gradient,
     weight: f32,
 ) -> Result<Gradient> {
-    let rows = rows_of_any(group, parameter.dim(0)?, gradient.rows());
-    Ok(gradient.change_rows(rows, parameter.device(), |values| {
+    let (rows, intervals) = rows_of_any(group, parameter.dim(0)?, &gradient);
+    Ok(gradient.with_intervals(intervals).change_rows(rows, parameter.device(), |values| {
         values.iter_mut().for_each(|value| *value *= weight);
         group.sum(values);
     })?)
 }
 
-/// The union of all members' `rows`, ascending. `None` stands for all `height` of them.
-fn rows_of_any(group: &dyn Group, height: usize, rows: Option<&[u32]>) -> Vec<u32> {
-    let mut marks = vec![rows.is_none().into(); height];
-    rows.unwrap_or_default().iter().for_each(|&row| marks[row as usize] = 1.);
-    group.sum(&mut marks);
-    (0..).zip(marks).filter(|&(_, members)| members > 0.).map(|(row, _)| row).collect()
+/// The union of all members' rows, ascending, and the interval of each of all `height` rows. Members agree on
+/// a row's interval, except that it is 1 for those whose examples picked the word; and then it is for all.
+fn rows_of_any(group: &dyn Group, height: usize, gradient: &Gradient) -> (Vec<u32>, Vec<f32>) {
+    let mut marks = vec![[0.; 3]; height];
+    let mark = |row: usize| marks[row] = [1., (gradient.interval(row) == 1.).into(), gradient.interval(row)];
+    match gradient.rows() {
+        Some(rows) => rows.iter().map(|&row| row as usize).for_each(mark),
+        None => (0..height).for_each(mark),
+    }
+    group.sum(marks.as_flattened_mut());
+    let interval =
+        |&[members, picked, sum]: &[f32; 3]| if members > 0. && picked == 0. { sum / members } else { 1. };
+    let rows = (0..).zip(&marks).filter(|(_, [members, ..])| *members > 0.).map(|(row, _)| row);
+    (rows.collect(), marks.iter().map(interval).collect())
 }

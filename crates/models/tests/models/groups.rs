@@ -138,6 +138,28 @@ fn uneven_and_empty_shards_give_the_training_of_one_process() {
 }
 
 #[test]
+fn a_sampled_vocabulary_gives_the_training_of_one_process() {
+    // Many of the words that one member picks are merely sampled by the others.
+    let config = Config { vocabulary: 4200, ..config(Architecture::Seq2seq) };
+    let sample =
+        |first: u32| Sample { reply: (first..first + 30).map(WordId).collect(), ..Sample::default() };
+    let train = |group: &dyn Group| {
+        let (mut model, samples) = (Model::new(config, Seed(0)).unwrap(), [1500, 2500, 4100].map(sample));
+        let mut training =
+            Training::new(Trainer::new(&mut model, settings()).unwrap(), &samples, &[], Seed(0)).unwrap();
+        training.join(group).unwrap();
+        while training.advance().unwrap().is_some() {}
+        values(&training.checkpoint().tensors["output.weight"])
+    };
+    let alone = train(&Alone);
+    for size in [2, 4] {
+        in_group(size, |member| train(member))
+            .iter()
+            .for_each(|weights| assert_close(weights, &alone, 1e-3, "W_v"));
+    }
+}
+
+#[test]
 fn a_group_of_any_size_goes_on_from_the_leaders_checkpoint() {
     let model = || model(Architecture::TopicDrifter);
     let unbroken = train(&Alone, model(), settings(), None, usize::MAX).unwrap();
