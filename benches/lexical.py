@@ -27,7 +27,8 @@ ROWS = 10_000
 def commands(job: str, folder: Path, *peers: str) -> dict[str, list]:
     folder = Path(folder).resolve()
     wadai = ["cargo", "bench", "--quiet", "--bench", "lexical", "--", job, folder]
-    return {peer: [sys.executable, HERE / "reference/lexical_peers.py", peer, folder] for peer in peers} | {"wadai": wadai}
+    python = [sys.executable, HERE / "reference/lexical_peers.py"]
+    return {peer: [*python, peer, folder] for peer in peers} | {"wadai": wadai}
 
 
 def pmi(folder: Path, seed: int = 0) -> dict[str, list]:
