@@ -1,5 +1,7 @@
 //! Does the work of `reference/bench.py` through the code that the commands run, and prints the same JSON.
 
+mod process;
+
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -151,13 +153,6 @@ fn time(arguments: &Arguments, job: Job, batches: &[Vec<Sample>]) -> Result<f64>
     seconds_per_batch(batches, &device, |batch| model.reply(batch, &settings, Seed(0)).map(drop))
 }
 
-/// Where the system says, as Linux does.
-fn peak_rss_mb() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024)
-}
-
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let Arguments { workload: Some(ref workload), job: Some(job), batch, steps, .. } = arguments else {
@@ -176,7 +171,7 @@ fn main() -> Result<()> {
         "compiled": false,
         "tuned": false,
         "seconds_per_batch": seconds,
-        "peak_rss_mb": peak_rss_mb(),
+        "peak_rss_mb": process::peak_rss_mb(),
         "wadai": env!("CARGO_PKG_VERSION"),
     });
     println!("{result}");

@@ -3,6 +3,7 @@
 use candle_core::backprop::GradStore;
 use candle_core::{Error, Result, Tensor, Var};
 
+use crate::support::graph::gather;
 use crate::{Backend, Form, Gradient};
 
 /// The part of a table that one batch reads.
@@ -22,8 +23,8 @@ impl Backend {
             let mut rows: Vec<u32> = rows.into_iter().collect();
             rows.sort_unstable();
             rows.dedup();
-            let copy = self.select(&table.detach(), rows.iter().map(|&row| row as usize))?;
-            gathered = Some((rows, Var::from_tensor(&copy)?));
+            let copy = Var::from_vec(gather(table, &rows)?, (rows.len(), table.dim(1)?), table.device())?;
+            gathered = Some((rows, copy));
         }
         Ok(Lookup { backend: self.clone(), table: table.clone(), gathered })
     }

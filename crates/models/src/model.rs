@@ -34,7 +34,8 @@ impl Model {
         Self::from_weights(config, fresh.drawn)
     }
 
-    /// A model with a copy of `weights`, as [`Self::weights`] names them, on their device.
+    /// A model with `weights`, as [`Self::weights`] names them, on their device. Variables among them become
+    /// the model's own, and other tensors are copied.
     pub fn from_weights(config: Config, weights: HashMap<String, Tensor>) -> Result<Self> {
         config.validate()?;
         let device = weights.get(OUTPUT).map_or(&Device::Cpu, Tensor::device);

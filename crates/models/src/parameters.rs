@@ -31,7 +31,7 @@ impl WeightSource for Fresh {
             let mut rng = seed.at(chunk).rng();
             values.fill_with(|| (2. * rng.random::<f32>() - 1.) * bound);
         });
-        let weight = Tensor::from_vec(values, shape, &Device::Cpu)?;
+        let weight = Var::from_vec(values, shape, &Device::Cpu)?.into_inner();
         self.drawn.insert(name.into(), weight.clone());
         Ok(weight)
     }
@@ -58,7 +58,7 @@ pub(crate) fn take(tensors: &mut HashMap<String, Tensor>, name: &str, shape: &[u
     if tensor.dims() != shape {
         return Err(problem(format!("has shape {:?} where {shape:?} is needed", tensor.dims())));
     }
-    Ok(tensor.detach().to_dtype(DType::F32)?)
+    Ok(tensor.to_dtype(DType::F32)?)
 }
 
 pub(crate) fn refuse_leftovers(tensors: HashMap<String, Tensor>) -> Result<()> {

@@ -50,7 +50,7 @@ impl Backend {
             precision: self.precision_for(recurrent),
         };
         match &self.form {
-            Form::Fused(pool) => fused::gru(pool, job, inputs, recurrent, initial),
+            Form::Fused(pool) => fused::gru(pool, job, [inputs, recurrent, initial]),
             #[cfg(feature = "cuda")]
             Form::Cuda(gpu) if hidden <= cuda::MOST_HIDDEN => {
                 cuda::gru(gpu, job, [inputs, recurrent, initial])

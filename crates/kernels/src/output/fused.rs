@@ -10,16 +10,13 @@ use super::gumbel::perturb;
 use super::logits::{BLOCK, BlockedLogits, block_words};
 use super::sample::Columns;
 use super::{GradientSlot, Pick, Softmax};
-use crate::support::graph::{read, record};
+use crate::support::graph::{gather, read, record};
 use crate::support::matmul::{matrix, multiply, multiply_add};
 use crate::support::pool::{Buffer, Kind, Pool};
-use crate::support::rows::{row, span};
-use crate::support::simd::{for_lanes, sum_of};
+use crate::support::rows::span;
+use crate::support::simd::for_lanes;
 use crate::{Precision, Segments};
 
-/// The features' gradient is summed over this many ranges of words at most, each in its own task.
-/// The number is fixed so that the order of the sums does not depend on the threads.
-const STRIPES: usize = 8;
 /// The row stride of a block's gradient. It is also read by columns, and a power of two would put a whole
 /// column in the same few sets of the cache.
 const PADDED_BLOCK: usize = BLOCK + 16;
@@ -36,7 +33,7 @@ pub(super) fn log_probs(
     let sample = step
         .filter(|_| precision == Precision::Fast)
         .and_then(|step| Columns::sampled(words, step, &mut softmaxes));
-    let gathered = sample.as_ref().map(|sample| gather(pool, weight, &sample.words)).transpose()?;
+    let gathered = sample.as_ref().map(|sample| gather(weight, &sample.words)).transpose()?;
     let columns = sample.unwrap_or_else(|| Columns::all(words));
 
     let gumbels = softmaxes.iter().map(|softmax| Some((softmax.gumbel.as_ref()?, &columns.words[..])));
@@ -61,17 +58,6 @@ pub(super) fn log_probs(
         slot.fill(layer.columns.into_gradient(shape.into(), d_weight));
         Ok([Some(d_features), None])
     })
-}
-
-fn gather(pool: &Pool, weight: &Tensor, words: &[u32]) -> Result<Buffer> {
-    let width = weight.dim(1)?;
-    let mut gathered = pool.take(Kind::WeightGradient, words.len() * width);
-    read([weight], |[weight]| {
-        let rows = gathered.par_chunks_mut(width).zip(words);
-        rows.for_each(|(copy, &word)| copy.copy_from_slice(row(weight, word as usize, width)));
-        Ok(())
-    })?;
-    Ok(gathered)
 }
 
 struct Layer {
@@ -116,28 +102,21 @@ impl Layer {
         let (rows, width, words) = (self.rows, self.width, self.columns.words.len());
         let gradient = self.logit_gradient(d_picked);
         let packed_features = self.precision.packed(matrix(features, width));
-        let blocks_per_stripe = words.div_ceil(BLOCK).div_ceil(STRIPES);
+        let mut d_features = vec![0.; features.len()];
         let mut d_weight = self.pool.take(Kind::WeightGradient, weight.len());
-
-        let stripes = d_weight.par_chunks_mut(blocks_per_stripe * BLOCK * width).enumerate();
-        let parts = stripes.map(|(stripe, d_weight)| {
-            let (mut d_features, mut scratch) = (
-                self.pool.take(Kind::Scratch, features.len()),
-                self.pool.take(Kind::Scratch, rows * PADDED_BLOCK),
+        let mut d_logits = self.pool.take(Kind::Scratch, rows * PADDED_BLOCK);
+        for (block, d_weight) in d_weight.chunks_mut(BLOCK * width).enumerate() {
+            let words = block_words(block, words);
+            self.fill_block(&gradient, block, &mut d_logits);
+            let d_logits = matrix(&d_logits, PADDED_BLOCK).slice((.., ..words.len()));
+            let weight = matrix(&weight[span(&words, width)], width);
+            let (of_weight, of_features) = rayon::join(
+                || multiply(d_weight, d_logits.transposed(), &*packed_features),
+                || multiply_add(&mut d_features, d_logits, &*self.precision.factor(weight)),
             );
-            d_features.fill(0.);
-            for (block, d_weight) in (stripe * blocks_per_stripe..).zip(d_weight.chunks_mut(BLOCK * width)) {
-                let words = block_words(block, words);
-                self.fill_block(&gradient, block, &mut scratch);
-                let d_logits = matrix(&scratch, PADDED_BLOCK).slice((.., ..words.len()));
-                multiply(d_weight, d_logits.transposed(), &*packed_features)?;
-                let weight = self.precision.factor(matrix(&weight[span(&words, width)], width));
-                multiply_add(&mut d_features, d_logits, &*weight)?;
-            }
-            Ok(d_features)
-        });
-        let parts = parts.collect::<Result<Vec<_>>>()?;
-        Ok((sum_of(parts.iter().map(|part| &part[..]), features.len()), d_weight))
+            of_weight.and(of_features)?;
+        }
+        Ok((d_features, d_weight))
     }
 
     fn logit_gradient(&self, d_picked: &[f32]) -> LogitGradient {
@@ -155,18 +134,22 @@ impl Layer {
 
     /// Writes the gradient of one block's logits, `[row, PADDED_BLOCK]`.
     fn fill_block(&self, gradient: &LogitGradient, block: usize, d_logits: &mut [f32]) {
-        let (words, mut scratch) = (block_words(block, self.columns.words.len()), [0.; BLOCK]);
+        let words = block_words(block, self.columns.words.len());
         let ids = &self.columns.words[words.clone()];
-        for (row, sum) in d_logits.chunks_mut(PADDED_BLOCK).enumerate() {
-            let (sum, logits) = (&mut sum[..words.len()], self.logits.in_block(block, row));
-            sum.fill(0.);
-            for ((softmax, spread), normalisers) in
-                self.softmaxes.iter().zip(&gradient.spread).zip(&self.normalisers)
-            {
-                let logits = perturb(softmax.gumbel.as_ref(), row, ids, logits, &mut scratch);
-                AddProbabilities { sum, scale: spread[row], logits, normaliser: normalisers[row] }.dispatch();
-            }
-        }
+        d_logits.par_chunks_mut(PADDED_BLOCK).enumerate().for_each_with(
+            [0.; BLOCK],
+            |scratch, (row, sum)| {
+                let (sum, logits) = (&mut sum[..words.len()], self.logits.in_block(block, row));
+                sum.fill(0.);
+                for ((softmax, spread), normalisers) in
+                    self.softmaxes.iter().zip(&gradient.spread).zip(&self.normalisers)
+                {
+                    let logits = perturb(softmax.gumbel.as_ref(), row, ids, logits, scratch);
+                    AddProbabilities { sum, scale: spread[row], logits, normaliser: normalisers[row] }
+                        .dispatch();
+                }
+            },
+        );
         for (pick, d_pick) in &gradient.picked[block] {
             d_logits[pick.row * PADDED_BLOCK + pick.word - words.start] += d_pick;
         }

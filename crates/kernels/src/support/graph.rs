@@ -7,6 +7,8 @@ use candle_core::{
     CpuStorage, CudaStorage, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail,
 };
 
+use super::rows::row;
+
 /// Lends the values of `tensors`, in row-major order.
 pub fn read<const N: usize, T>(tensors: [&Tensor; N], f: impl FnOnce([&[f32]; N]) -> Result<T>) -> Result<T> {
     let tensors = tensors.iter().map(|tensor| tensor.contiguous()).collect::<Result<Vec<_>>>()?;
@@ -19,6 +21,17 @@ pub fn read<const N: usize, T>(tensors: [&Tensor; N], f: impl FnOnce([&[f32]; N]
         }
     }
     f(slices)
+}
+
+/// A copy of some `rows` of a matrix.
+pub fn gather(matrix: &Tensor, rows: &[u32]) -> Result<Vec<f32>> {
+    let (height, width) = matrix.dims2()?;
+    if let Some(row) = rows.iter().find(|&&row| row as usize >= height) {
+        bail!("there is no row {row} among {height}");
+    }
+    read([matrix], |[values]| {
+        Ok(Vec::from_iter(rows.iter().map(|&at| row(values, at as usize, width))).concat())
+    })
 }
 
 /// Lends the values of `tensor`, to be changed in place.

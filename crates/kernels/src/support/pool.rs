@@ -11,8 +11,6 @@ pub enum Kind {
     /// The logits, and after them the GRU's gradients.
     Largest,
     WeightGradient,
-    GruRecords,
-    GruStates,
     Scratch,
 }
 

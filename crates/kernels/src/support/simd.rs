@@ -15,6 +15,12 @@ pub struct Lanes<I> {
 }
 
 impl<I: Isa> Lanes<I> {
+    /// The same lanes of a part that starts `by` values later.
+    #[inline(always)]
+    pub fn shifted(self, by: usize) -> Self {
+        Self { start: self.start + by, ..self }
+    }
+
     /// Lanes past the end read as zero.
     #[inline(always)]
     pub fn load(self, values: &[f32]) -> I::F32 {
