@@ -8,6 +8,9 @@ use super::{Copying, Mixing, Step};
 use crate::output::logits::{BLOCK, BlockedLogits, LogitBlock};
 use crate::support::graph::read;
 
+/// By more than any rounding.
+const ABOVE_LN_2: f32 = 0.7;
+
 /// What one row mixes with its softmax.
 pub(super) struct Mixture<'a> {
     log_gate: f32,
@@ -125,8 +128,16 @@ impl NextWord<'_> {
             let log_prob = mixed(generated(token.index()), self.mixture.copied(token).unwrap_or(0.));
             shortlist.offer(Candidate { token, log_prob: log_prob + boost });
         }
-        for (token, copied) in self.mixture.copies().filter(|&(token, _)| ordinary(token)) {
-            shortlist.offer(Candidate { token, log_prob: mixed(generated(token.index()), copied) });
+        // Most are passed over without a logarithm: two terms below half the threshold cannot reach it.
+        let (mut half, mut log_half) = (0., f32::NEG_INFINITY);
+        for (token, copied) in self.mixture.copies() {
+            let generated = generated(token.index());
+            if (copied < half && generated < log_half) || !ordinary(token) {
+                continue;
+            }
+            shortlist.offer(Candidate { token, log_prob: mixed(generated, copied) });
+            log_half = shortlist.threshold() - ABOVE_LN_2;
+            half = log_half.exp();
         }
         for (index, block) in self.logits.blocks(self.row).enumerate() {
             let (offset, mut threshold) = (offset_of(index), shortlist.threshold());

@@ -4,4 +4,5 @@
 
 mod layers;
 mod next_word;
+mod screening;
 mod trial;

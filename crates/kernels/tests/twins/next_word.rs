@@ -13,7 +13,11 @@ use crate::trial::{Trial, assert_twins, config};
 type Prompts = [(usize, Vec<usize>)];
 
 /// A source whose words are often the same, and sometimes past the vocabulary.
-fn source(trial: &mut Trial, prompts: &Prompts, words: usize) -> Result<(Copying, (Vec<TokenId>, Segments))> {
+pub fn source(
+    trial: &mut Trial,
+    prompts: &Prompts,
+    words: usize,
+) -> Result<(Copying, (Vec<TokenId>, Segments))> {
     let keys = Segments::from_lengths(prompts.iter().flat_map(|(_, lengths)| lengths.clone()));
     let segments = Segments::from_lengths(prompts.iter().map(|(_, lengths)| lengths.len()));
     let plan = AttentionPlan::new(keys.clone(), prompts.iter().map(|(rows, _)| *rows).zip(segments.iter()))?;
@@ -30,7 +34,7 @@ fn source(trial: &mut Trial, prompts: &Prompts, words: usize) -> Result<(Copying
 }
 
 /// The gate that makes each row's distribution sum to one.
-fn log_gate(copies: &[Copying], rows: usize, device: &Device) -> Result<Tensor> {
+pub fn log_gate(copies: &[Copying], rows: usize, device: &Device) -> Result<Tensor> {
     let mut gates = vec![1f32; rows];
     for Copying { plan, weights, shares } in copies {
         let (weights, shares) = (weights.to_vec1::<f32>()?, shares.to_vec1::<f32>()?);

@@ -35,6 +35,10 @@ pub struct Trial {
 }
 
 impl Trial {
+    pub fn new(backend: Backend, device: Device, seed: u64) -> Self {
+        Self { backend, device, rng: Pcg64::seed_from_u64(seed), inputs: Vec::new() }
+    }
+
     pub fn constant(&mut self, shape: impl Into<Shape>) -> Result<Tensor> {
         let shape = shape.into();
         let values: Vec<f32> = (0..shape.elem_count()).map(|_| self.rng.random_range(-1.0..1.0)).collect();
@@ -65,8 +69,7 @@ impl Trial {
 
 pub fn assert_twins(seed: u64, operation: impl Fn(&mut Trial) -> Result<Vec<Tensor>>) {
     let run = |engine @ (backend, device): &(Backend, Device)| {
-        let (backend, device) = (backend.clone(), device.clone());
-        let mut trial = Trial { backend, device, rng: Pcg64::seed_from_u64(seed), inputs: Vec::new() };
+        let mut trial = Trial::new(backend.clone(), device.clone(), seed);
         let outputs = operation(&mut trial).unwrap_or_else(|error| panic!("{engine:?}: {error}"));
         let values = |tensor: &Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
         outputs.iter().map(|tensor| (tensor.dims().to_vec(), values(tensor))).collect::<Vec<_>>()

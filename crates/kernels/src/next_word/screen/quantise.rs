@@ -58,7 +58,8 @@ impl SimdOp for QuantiseWeights<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, _: I) -> Block {
         let Self(weights, layout @ Layout { parts, part_width }) = self;
-        let (tiles, octets) = (weights.len().div_ceil(TILE * layout.width()), layout.octets());
+        let words = weights.len() / layout.width();
+        let (tiles, octets) = (words.div_ceil(TILE), layout.octets());
         let mut block = Block {
             nibbles: vec![Nibbles([0; TILE]); tiles * parts * octets],
             steps: vec![[0.; TILE]; tiles * parts],
@@ -82,8 +83,8 @@ impl SimdOp for QuantiseWeights<'_> {
 /// Fills the `octets` of one part of one word, and returns its step.
 #[inline(always)]
 fn pack(weights: &[f32], octets: &mut [i32]) -> f32 {
-    // The largest weight lies just short of half a step past the last nibble.
-    let step = largest_magnitude(weights) / (MIDDLE + 0.49);
+    // Clipping even the largest weight would shrink every logit a little, and so bias the normaliser.
+    let step = largest_magnitude(weights) / MIDDLE;
     let per_step = step.recip();
     octets.fill(0);
     for (stretch, weights) in weights.chunks(octets.len()).enumerate() {

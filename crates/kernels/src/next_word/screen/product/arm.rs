@@ -6,19 +6,18 @@ use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 use std::mem::transmute;
 
-use super::{Nibbles, Octet, Sums, TILE};
+use super::{Nibbles, Octet, Sums};
 
-/// `None` without the dot product, which came with Armv8.2.
+/// False without the dot product, which came with Armv8.2.
 #[inline(always)]
-pub fn dot_product<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Option<Sums<R>> {
+pub fn dot_product<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R], sums: &mut Sums<R>) -> bool {
     let present = cfg!(target_endian = "little") && is_aarch64_feature_detected!("dotprod");
     // SAFETY: the processor has the instructions.
-    present.then(|| unsafe { with_dot_product(weights, features) })
+    present.then(|| unsafe { with_dot_product(weights, features, sums) }).is_some()
 }
 
 #[target_feature(enable = "dotprod")]
-fn with_dot_product<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Sums<R> {
-    let mut all = [[0; TILE]; R];
+fn with_dot_product<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R], out: &mut Sums<R>) {
     for line in 0..4 {
         let mut sums = [[vdupq_n_s32(0); 4]; R];
         for (at, nibbles) in weights.iter().enumerate() {
@@ -30,12 +29,11 @@ fn with_dot_product<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]
                 sums.iter_mut().zip(bytes).for_each(|(sum, bytes)| *sum = add_products(*sum, bytes, octet));
             }
         }
-        for (all, sums) in all.iter_mut().zip(sums) {
+        for (out, sums) in out.iter_mut().zip(sums) {
             // SAFETY: as above.
-            all.as_chunks_mut().0[line] = unsafe { transmute::<[int32x4_t; 4], [i32; 16]>(sums) };
+            out.as_chunks_mut().0[line] = unsafe { transmute::<[int32x4_t; 4], [i32; 16]>(sums) };
         }
     }
-    all
 }
 
 /// Adds to each word's sum its nibbles times the `octet`, which fills half of its vector.

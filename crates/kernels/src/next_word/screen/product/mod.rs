@@ -8,6 +8,7 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp};
 
 use super::quantise::{Block, Features, Layout, Nibbles, Octet, Scale, TILE};
@@ -47,16 +48,27 @@ impl SimdOp for Product<'_> {
 }
 
 impl Product<'_> {
-    /// One tile's logits for `R` of the `rows`.
+    /// One tile's logits for `R` of the rows.
     #[inline(always)]
     fn fill<I: Isa, const R: usize>(&mut self, isa: I, tile: usize, first_row: usize, rows: usize) {
         let (parts, octets, words) = (self.layout.parts, self.layout.octets(), self.logits.len() / rows);
-        let mut logits = [[0f32; TILE]; R];
+        let own = |row: usize| (first_row + row) * words + tile * TILE..(first_row + row + 1) * words;
+        // The logits' places are fetched while the sums are made.
+        for row in 0..R {
+            for line in self.logits[own(row)].chunks_mut(16).take(TILE / 16) {
+                isa.f32().prefetch_write(line.as_mut_ptr());
+            }
+        }
+        let (mut logits, mut sums) = ([[0.; TILE]; R], [[0; TILE]; R]);
         for part in 0..parts {
             let of_row = |row: usize| (first_row + row) * parts + part;
             let features = std::array::from_fn(|row| &self.features.octets[of_row(row) * octets..][..octets]);
-            let sums =
-                sums::<I, R>(isa, &self.block.nibbles[(tile * parts + part) * octets..][..octets], features);
+            sum::<I, R>(
+                isa,
+                &self.block.nibbles[(tile * parts + part) * octets..][..octets],
+                features,
+                &mut sums,
+            );
             let steps = &self.block.steps[tile * parts + part];
             for (row, (logits, sums)) in logits.iter_mut().zip(&sums).enumerate() {
                 let Scale { step, origin, .. } = self.features.scales[of_row(row)];
@@ -65,8 +77,8 @@ impl Product<'_> {
                 }
             }
         }
-        for (logits, row) in logits.iter().zip(first_row..) {
-            let places = &mut self.logits[row * words..][tile * TILE..words];
+        for (row, logits) in logits.iter().enumerate() {
+            let places = &mut self.logits[own(row)];
             match places.first_chunk_mut() {
                 Some(whole) => *whole = *logits,
                 None => places.copy_from_slice(&logits[..places.len()]),
@@ -75,18 +87,18 @@ impl Product<'_> {
     }
 }
 
-/// Each row's sum of nibble times feature, with the best instructions that the processor has.
+/// Adds up each row's nibbles times features, with the best instructions that the processor has.
 #[inline(always)]
-fn sums<I: Isa, const R: usize>(isa: I, weights: &[Nibbles], features: [&[Octet]; R]) -> Sums<R> {
+fn sum<I: Isa, const R: usize>(isa: I, weights: &[Nibbles], features: [&[Octet]; R], sums: &mut Sums<R>) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sums) = x86::vnni(weights, features).or_else(|| x86::avx2(weights, features)) {
-        return sums;
+    if x86::vnni(weights, features, sums) || x86::avx2(weights, features, sums) {
+        return;
     }
     #[cfg(target_arch = "aarch64")]
-    if let Some(sums) = arm::dot_product(weights, features) {
-        return sums;
+    if arm::dot_product(weights, features, sums) {
+        return;
     }
-    portable::sums(isa, weights, features)
+    portable::sum(isa, weights, features, sums);
 }
 
 #[cfg(test)]
@@ -106,7 +118,9 @@ mod tests {
 
         #[inline(always)]
         fn eval<I: Isa>(self, isa: I) -> Sums<R> {
-            portable::sums(isa, self.0, self.1)
+            let mut sums = [[1; TILE]; R];
+            portable::sum(isa, self.0, self.1, &mut sums);
+            sums
         }
     }
 
@@ -118,15 +132,19 @@ mod tests {
             weights.iter().zip(features).map(octet).sum()
         };
         let expected: Sums<R> = features.map(|features| from_fn(|word| sum(features, word)));
+        let run = |kernel: fn(&[Nibbles], [&[Octet]; R], &mut Sums<R>) -> bool| {
+            let mut sums = [[1; TILE]; R];
+            kernel(weights, features, &mut sums).then_some(sums)
+        };
         let results = [
             Some(Portable(weights, features).eval(GenericIsa::new())),
             Some(Portable(weights, features).dispatch()),
             #[cfg(target_arch = "x86_64")]
-            x86::vnni(weights, features),
+            run(x86::vnni),
             #[cfg(target_arch = "x86_64")]
-            x86::avx2(weights, features),
+            run(x86::avx2),
             #[cfg(target_arch = "aarch64")]
-            arm::dot_product(weights, features),
+            run(arm::dot_product),
         ];
         for (kernel, sums) in results.into_iter().enumerate() {
             assert!(sums.is_none_or(|sums| sums == expected), "kernel {kernel}, {} octets", weights.len());

@@ -6,9 +6,9 @@ use rten_simd::{Isa, Simd};
 use super::{NARROW_RUN, Nibbles, Octet, Sums, TILE};
 
 #[inline(always)]
-pub fn sums<I: Isa, const R: usize>(isa: I, weights: &[Nibbles], features: [&[Octet]; R]) -> Sums<R> {
+pub fn sum<I: Isa, const R: usize>(isa: I, weights: &[Nibbles], features: [&[Octet]; R], sums: &mut Sums<R>) {
     let (wide, narrow) = (isa.i32(), isa.i16());
-    let mut sums = [[0; TILE]; R];
+    *sums = [[0; TILE]; R];
     for (run, weights) in weights.chunks(NARROW_RUN).enumerate() {
         let pairs = features.map(|features| paired(&features[run * NARROW_RUN..][..weights.len()]));
         for first in (0..TILE).step_by(wide.len()) {
@@ -34,7 +34,6 @@ pub fn sums<I: Isa, const R: usize>(isa: I, weights: &[Nibbles], features: [&[Oc
             }
         }
     }
-    sums
 }
 
 /// For each nibble of a lane, the features that it meets in a word's low lane and in its high one.

@@ -10,22 +10,22 @@ use super::{NARROW_RUN, Nibbles, Octet, Sums, TILE};
 /// How many octets ahead the weights are asked for. With one row the time goes in fetching them.
 const AHEAD: usize = 16;
 
-/// `None` without AVX-512 VNNI.
+/// False without AVX-512 VNNI.
 #[inline(always)]
-pub fn vnni<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Option<Sums<R>> {
+pub fn vnni<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R], sums: &mut Sums<R>) -> bool {
     // SAFETY: the processor has the instructions.
-    is_x86_feature_detected!("avx512vnni").then(|| unsafe { with_vnni(weights, features) })
+    is_x86_feature_detected!("avx512vnni").then(|| unsafe { with_vnni(weights, features, sums) }).is_some()
 }
 
-/// `None` without AVX2.
+/// False without AVX2.
 #[inline(always)]
-pub fn avx2<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Option<Sums<R>> {
+pub fn avx2<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R], sums: &mut Sums<R>) -> bool {
     // SAFETY: the processor has the instructions.
-    is_x86_feature_detected!("avx2").then(|| unsafe { with_avx2(weights, features) })
+    is_x86_feature_detected!("avx2").then(|| unsafe { with_avx2(weights, features, sums) }).is_some()
 }
 
 #[target_feature(enable = "avx512vnni")]
-fn with_vnni<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Sums<R> {
+fn with_vnni<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R], out: &mut Sums<R>) {
     let (mut sums, low) = ([[_mm512_setzero_si512(); 4]; R], _mm512_set1_epi8(0xF));
     for (at, nibbles) in weights.iter().enumerate() {
         // SAFETY: both types are integers, of which any bits are valid.
@@ -41,16 +41,19 @@ fn with_vnni<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Su
             bytes.iter_mut().for_each(|bytes| *bytes = _mm512_srli_epi32::<4>(*bytes));
         }
     }
-    // SAFETY: as above.
-    sums.map(|sums| unsafe { transmute::<[__m512i; 4], [i32; TILE]>(sums) })
+    for (out, sums) in out.iter_mut().zip(sums) {
+        // SAFETY: as above.
+        *out = unsafe { transmute::<[__m512i; 4], [i32; TILE]>(sums) };
+    }
 }
 
 #[target_feature(enable = "avx2")]
-fn with_avx2<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Sums<R> {
+fn with_avx2<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R], out: &mut Sums<R>) {
     let (zero, ones) = (_mm256_setzero_si256(), _mm256_set1_epi16(1));
     let mut sums = [[zero; 8]; R];
     for (run, weights) in weights.chunks(NARROW_RUN).enumerate() {
-        let features = features.map(|features| &features[run * NARROW_RUN..][..weights.len()]);
+        let features =
+            std::array::from_fn::<_, R, _>(|row| &features[row][run * NARROW_RUN..][..weights.len()]);
         for line in 0..4 {
             for (sums, narrow) in sums.iter_mut().zip(narrow_sums(weights, features, line)) {
                 for (sum, narrow) in sums[2 * line..].iter_mut().zip(narrow) {
@@ -59,8 +62,10 @@ fn with_avx2<const R: usize>(weights: &[Nibbles], features: [&[Octet]; R]) -> Su
             }
         }
     }
-    // SAFETY: both types are integers, of which any bits are valid.
-    sums.map(|sums| unsafe { transmute::<[__m256i; 8], [i32; TILE]>(sums) })
+    for (out, sums) in out.iter_mut().zip(sums) {
+        // SAFETY: both types are integers, of which any bits are valid.
+        *out = unsafe { transmute::<[__m256i; 8], [i32; TILE]>(sums) };
+    }
 }
 
 /// Two 16-bit sums for each of the 16 words in one cache `line` of the tile.
