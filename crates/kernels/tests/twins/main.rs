@@ -4,5 +4,6 @@
 
 mod layers;
 mod next_word;
+mod sampled;
 mod screening;
 mod trial;
