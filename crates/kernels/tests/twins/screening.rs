@@ -98,7 +98,8 @@ proptest! {
                 let boost = |token| row.boosts.iter().find(|boost| boost.0 == token).map_or(0., |boost| boost.1);
                 let gap = |token: TokenId| (dense[token.index()] + boost(token) - exact.log_prob).abs();
                 // The normaliser's error can swap a copied word with another that all but ties with it.
-                prop_assert!(gap(exact.token) < 1e-4 && gap(screened.token) < if sources == 0 { 1e-4 } else { 3e-3 });
+                let tie = if sources == 0 { 1e-4 } else { 3e-3 };
+                prop_assert!(gap(exact.token) < 1e-4 && gap(screened.token) < tie);
                 prop_assert!((screened.log_prob - exact.log_prob).abs() < 3e-3, "{screened:?} is not {exact:?}");
             }
         }
