@@ -5,4 +5,5 @@
 mod layers;
 mod next_word;
 mod sampled;
+mod screening;
 mod trial;
