@@ -70,10 +70,11 @@ fn signal(folder: &Folder, rank: usize, name: &str) {
 
 #[test]
 fn two_ranks_match_one_process_after_40_steps() {
-    let folder = folder();
+    let folder = Folder::with_wide_vocabulary();
     // A batch of 63 is shared unevenly, and one of 1 leaves a rank with nothing.
     for options in ["--batch-size 63", "--batch-size 63 --model pmi-reward", "--batch-size 1 --exact"] {
-        let train = format!("{TRAIN} --max-steps 40 --overwrite {options}");
+        let train =
+            format!("train wide.jsonl --config wide.toml --json --max-steps 40 --overwrite {options}");
         let (together, notes) = succeed(&folder, 2, &format!("{train} --out rank{{rank}}"));
         let alone = folder.stdout(&format!("{train} --out alone"));
         assert_same_perplexity(&together, &serde_json::from_str(&alone).unwrap());

@@ -68,6 +68,16 @@ fn one_seed_gives_the_same_bytes() {
 }
 
 #[test]
+fn exact_changes_the_training_and_is_not_stored() {
+    let folder = Folder::with_wide_vocabulary();
+    let train = "train wide.jsonl --config wide.toml --max-steps 2 --resume";
+    folder.stdout(&format!("{train} --out fast"));
+    folder.stdout(&format!("{train} --out exact --exact --device cpu"));
+    assert!(folder.read("fast/weights.safetensors") != folder.read("exact/weights.safetensors"));
+    assert!(folder.read("fast/run.json") == folder.read("exact/run.json"));
+}
+
+#[test]
 fn a_moved_run_replies_without_its_data() {
     let folder = Folder::with_run();
     let before = folder.succeed("reply run", "the violin\n");

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const FIXTURE: &str = include_str!("../../../../fixtures/dialogues.jsonl");
@@ -27,6 +27,23 @@ impl Folder {
     pub fn with_run() -> Self {
         let folder = Self::new();
         folder.stdout("train data.jsonl --config tiny.toml --out run");
+        folder
+    }
+
+    /// With `wide.jsonl`, whose 6,000 words are enough to be sampled, and `wide.toml` for it.
+    pub fn with_wide_vocabulary() -> Self {
+        let word = |number: usize| {
+            (number % 6000).to_string().bytes().map(|digit| char::from(digit + 49)).collect::<String>()
+        };
+        let turn = |first: usize| (first..first + 10).map(word).collect::<Vec<_>>().join(" ");
+        let line =
+            |number: usize| format!("{}\n", json!({"turns": [turn(7 * number), turn(7 * number + 10)]}));
+        let folder = Self::new();
+        folder.write("wide.jsonl", (0..1000).map(line).collect::<String>());
+        folder.write(
+            "wide.toml",
+            "hidden = 8\ntopics.dimension = 8\nlexicon.min_count = 1\ntraining.objective.dropout = 0.1",
+        );
         folder
     }
 
