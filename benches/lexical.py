@@ -2,22 +2,19 @@
 
 `JOBS` maps each name to a function that writes its seeded input into a folder and returns a command for each engine,
 to be run from the repository's root. A command's last line is JSON with `seconds` and `peak_rss_mb`, and `agree`
-tells whether two such results are the same. Needs `pip install numpy scipy gensim torch`.
-
-usage: python benches/lexical.py [JOB ...]
+tells whether two such results are the same.
 """
 
-import json
 import math
-import subprocess
 import sys
 import tempfile
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
+from timing import HERE, in_turns, peak, print_header, print_row, ratio, spread
 from zipf import Zipf, spellings
 
-HERE = Path(__file__).resolve().parent
 VOCABULARY, SPECIAL_TOKENS, DIMENSION, TURN_TOKENS = 30_000, 5, 300, 32
 PAIRS, FILE_WORDS = 1_300_000, 400_000
 # Inputs are written this many rows at a time.
@@ -78,16 +75,14 @@ def agree(one: dict, other: dict) -> bool:
     return one["exact"] == other["exact"] and len(rows[0]) == len(rows[1]) and differing <= len(rows[0]) / 1000
 
 
-def main() -> None:
-    for job in sys.argv[1:] or JOBS:
-        with tempfile.TemporaryDirectory() as folder:
-            results = {}
-            for engine, command in JOBS[job](Path(folder)).items():
-                results[engine] = json.loads(subprocess.check_output(command, cwd=HERE.parent).splitlines()[-1])
-        for engine, result in results.items():
-            verdict = "agrees" if agree(result, results["wadai"]) else "DISAGREES"
-            print(f"{job:12}{engine:8}{result['seconds']:8.2f} s{result['peak_rss_mb'] or 0:8,} MB  {verdict}")
-
-
-if __name__ == "__main__":
-    main()
+def compare(args: Namespace) -> None:
+    print_header("Work", "Peer", "Peer, s", "wadai, s", "Speed-up", "Peer, MB", "wadai, MB")
+    for job, write_input in JOBS.items():
+        with tempfile.TemporaryDirectory(dir=args.folder) as folder:
+            results = in_turns(write_input(Path(folder), args.seed), args.rounds)
+        ours = results.pop("wadai")
+        for peer, theirs in results.items():
+            if not agree(theirs[0], ours[0]):
+                sys.exit(f"{job}: {peer} and wadai disagree")
+            times = [[run["seconds"] for run in runs] for runs in [theirs, ours]]
+            print_row(job, peer, *map(spread, times), f"**{ratio(*times)}**", f"{peak(theirs):,}", f"{peak(ours):,}")

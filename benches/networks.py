@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from timing import HERE, in_turns, output, peak, print_header, print_row, spread
+from timing import HERE, in_turns, output, peak, print_header, print_row, ratio, spread
 
 JOBS = {
     "train": ["train"],
@@ -46,10 +46,6 @@ def milliseconds(runs: list[dict]) -> list[float]:
 
 def fastest(results: dict[str, list[dict]], engines: dict | list) -> list[float]:
     return min((milliseconds(results[engine]) for engine in engines), key=statistics.median)
-
-
-def ratio(slow: list[float], fast: list[float]) -> str:
-    return f"{statistics.median(slow) / statistics.median(fast):.1f}x"
 
 
 def paper_size(args: Namespace) -> None:

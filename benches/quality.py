@@ -4,9 +4,8 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from timing import HERE, output, print_header, print_row
+from timing import WADAI, output, print_header, print_row
 
-WADAI = HERE.parent / "target/release/wadai"
 MODELS = ["topic-drifter", "pmi-reward"]
 PRECISIONS = {"default": [], "exact": ["--exact"]}
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+WADAI = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release/wadai"
 
 
 def output(command: list, environment: dict[str, str] = {}) -> str:
@@ -32,6 +33,10 @@ def spread(values: list[float]) -> str:
     decimals = (median < 100) + (median < 3)
     middle, low, high = (f"{value:,.{decimals}f}" for value in [median, min(values), max(values)])
     return f"{middle} ({low}-{high})" if len(values) > 1 else middle
+
+
+def ratio(slow: list[float], fast: list[float]) -> str:
+    return f"{statistics.median(slow) / statistics.median(fast):.1f}x"
 
 
 def peak(runs: list[dict]) -> float:

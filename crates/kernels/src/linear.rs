@@ -32,7 +32,7 @@ fn plain(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tenso
     if input.dim(0)? == 0 {
         return zeros_from(&[input, weight, bias.unwrap_or(weight)], (0, weight.dim(0)?));
     }
-    let product = input.matmul(&weight.t()?)?;
+    let product = input.contiguous()?.matmul(&weight.t()?)?;
     bias.map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
 }
 

@@ -7,6 +7,7 @@ use wadai_kernels::{Copyable, Mixing, Projection, Segments, Step};
 
 use crate::batch::Sources;
 use crate::error::require;
+use crate::model::run_for;
 use crate::network::{Embeddings, Memory, Mixture, Network};
 use crate::{Error, Model, Result, Sample, Seed};
 
@@ -42,7 +43,7 @@ impl Model {
         };
         let seeds: Vec<_> = samples.iter().map(seed_of).collect();
         let special = SpecialTokens { end: token(WordId::EOS), banned: &NEVER_SAID.map(token) };
-        let hypotheses = self.on_its_threads(|| -> Result<_> {
+        let hypotheses = run_for(self.device(), || -> Result<_> {
             Ok(wadai_decode::search(&mut self.session(samples)?, settings, special, &seeds)
                 .map_err(Box::new)?)
         })?;

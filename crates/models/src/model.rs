@@ -110,7 +110,7 @@ impl Model {
             let mut batch = Batch::new(&dataset.samples(indices))?;
             batch.fold_unknown_words(self.config.vocabulary);
             let likelihood =
-                self.on_its_threads(|| TeacherForced::new(&network, &batch)?.likelihood(None, None))?;
+                run_for(self.device(), || TeacherForced::new(&network, &batch)?.likelihood(None, None))?;
             let log_probs = likelihood.log_probs.to_vec1::<f32>()?;
             sums.extend(
                 batch
@@ -143,11 +143,6 @@ impl Model {
         Ok(self.projection.get_or_init(|| projection))
     }
 
-    /// Work for a GPU stays on the caller's thread, because candle's default stream is one for each thread.
-    pub(crate) fn on_its_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        if self.device().is_cpu() { on_the_pool(work) } else { work() }
-    }
-
     /// To be called before the weights change.
     pub(crate) fn forget_projection(&mut self) {
         self.projection.take();
@@ -158,8 +153,9 @@ pub(crate) fn perplexity(log_likelihood: f64, reply_lengths: &[usize]) -> f64 {
     (-log_likelihood / reply_lengths.iter().sum::<usize>() as f64).exp()
 }
 
-/// Runs `work` on one of rayon's threads. From outside the pool, each of the many short parallel loops
-/// would have to wake a worker and then wait to be woken.
-pub(crate) fn on_the_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::scope(|_| work())
+/// Runs work for the CPU on one of rayon's threads. From outside the pool, each of the many short parallel
+/// loops would have to wake a worker and then wait to be woken. Work for a GPU stays on the caller's thread,
+/// because candle's default stream is another on each.
+pub(crate) fn run_for<T: Send>(device: &Device, work: impl FnOnce() -> T + Send) -> T {
+    if device.is_cpu() { rayon::scope(|_| work()) } else { work() }
 }

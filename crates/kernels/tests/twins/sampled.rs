@@ -90,7 +90,7 @@ fn the_gradients_are_those_of_the_estimate() -> Result<()> {
         Ok((loss.to_scalar()?, slope))
     };
     let (measured, slope) = ((loss(0.01)?.0 - loss(-0.01)?.0) / 0.02, loss(0.)?.1);
-    assert!(slope.abs() > 0.5 && (measured - slope).abs() < 0.01, "{measured} is not {slope}");
+    assert!(slope.abs() > 0.1 && (measured - slope).abs() < 0.002, "{measured} is not {slope}");
     Ok(())
 }
 

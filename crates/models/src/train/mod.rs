@@ -18,7 +18,7 @@ use candle_core::Var;
 use exchange::{mean_gradient, mean_losses};
 use wadai_kernels::{Adam, AdamSettings, Gradient};
 
-use crate::model::on_the_pool;
+use crate::model::run_for;
 use crate::{Dataset, Error, Losses, Model, Randomness, Result, Sample, Seed};
 
 /// Trains a model with Adam.
@@ -40,7 +40,7 @@ impl<'a> Trainer<'a> {
 
     /// Takes one step on a batch.
     pub fn step(&mut self, samples: &[Sample], randomness: Randomness) -> Result<Losses> {
-        on_the_pool(|| {
+        run_for(&self.model.device().clone(), || {
             let (losses, gradients) = self.gradients(samples, randomness)?;
             self.update(losses, &gradients)
         })
@@ -61,14 +61,14 @@ impl<'a> Trainer<'a> {
         let (losses, gradients) = if shard.is_empty() {
             (None, parameters().map(|parameter| Ok(Gradient::zero(parameter)?)).collect::<Result<_>>()?)
         } else {
-            let (losses, gradients) = on_the_pool(|| self.gradients(shard, randomness))?;
+            let (losses, gradients) = run_for(self.model.device(), || self.gradients(shard, randomness))?;
             (Some(losses), gradients)
         };
         let weight = shard.len() as f32 / examples as f32;
         let losses = mean_losses(group, losses, weight);
         let mean = |(parameter, gradient): (&Var, _)| mean_gradient(group, parameter, gradient, weight);
         let gradients = parameters().zip(gradients).map(mean).collect::<Result<Vec<_>>>()?;
-        on_the_pool(|| self.update(losses, &gradients))
+        run_for(&self.model.device().clone(), || self.update(losses, &gradients))
     }
 
     fn gradients(&self, samples: &[Sample], randomness: Randomness) -> Result<(Losses, Vec<Gradient>)> {

@@ -132,3 +132,14 @@ fn the_best_words_are_those_of_the_dense_distribution() {
         assert!(best.iter().zip(&expected).take(10).all(|(best, expected)| best.token == expected.token));
     }
 }
+
+#[test]
+fn every_engine_gives_the_same_replies() {
+    for architecture in ARCHITECTURES {
+        let models = on_every_engine(|| model(architecture));
+        for method in [Method::Greedy, all_of_beam(3), Method::TopK { k: 5 }] {
+            let expected = replies(&models[0], &samples(), method, 7);
+            models[1..].iter().for_each(|model| assert_eq!(replies(model, &samples(), method, 7), expected));
+        }
+    }
+}

@@ -17,9 +17,8 @@ fn quick(epochs: usize) -> TrainSettings {
 
 #[test]
 fn one_step_moves_every_weight_but_a_frozen_embedding() {
-    for (architecture, backend) in ARCHITECTURES.into_iter().flat_map(|a| backends().map(|b| (a, b))) {
-        for freeze_embedding in [false, true] {
-            let mut model = model(architecture).with_backend(backend.clone());
+    for (architecture, freeze_embedding) in ARCHITECTURES.into_iter().flat_map(|a| [(a, false), (a, true)]) {
+        for mut model in on_every_engine(|| model(architecture)) {
             let (before, objective) =
                 (weights(&model), Objective { freeze_embedding, ..Objective::default() });
             fit(&mut model, TrainSettings { epochs: Some(1), objective, ..TrainSettings::default() }, &[], 0);
