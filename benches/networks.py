@@ -61,7 +61,7 @@ def paper_size(args: Namespace) -> None:
 
 def other_sizes(args: Namespace) -> None:
     """Against eager PyTorch, on two batches: the question here is only whether wadai ever falls behind."""
-    print_header("Speed-up at", *(f"`{' '.join(JOBS[job])}`" for job in args.jobs))
+    print_header("Speed-up over eager at", *(f"`{' '.join(JOBS[job])}`" for job in args.jobs))
     for name, (vocabulary, hidden, environment) in SIZES.items():
         options = ["--vocabulary", str(vocabulary), "--hidden", str(hidden), "--steps", "2"]
         path, cells = workload(args, vocabulary), []
@@ -72,14 +72,14 @@ def other_sizes(args: Namespace) -> None:
 
 
 def trained(args: Namespace, runs: dict[str, Path]) -> None:
-    """With the weights of a run of each model, beside eager and tuned PyTorch with the same."""
+    """With the weights of a run of each model, beside PyTorch with the same."""
     from safetensors import safe_open
 
-    print_header("Job, trained weights", "Eager, ms", "Tuned, ms", "wadai, ms", "Speed-up", "Over tuned")
+    print_header("Job, trained weights", "PyTorch, ms", "Tuned, ms", "wadai, ms", "Speed-up", "Over tuned")
     for job in map(JOBS.get, args.jobs):
         weights = runs["pmi-reward" if job == JOBS["train-pmi"] else "topic-drifter"] / "weights.safetensors"
         with safe_open(weights, "numpy") as file:
             path = workload(args, file.get_slice("output.weight").get_shape()[0])
-        results = measure(args, [path, *job, "--weights", weights], {"eager": [], "tuned": ["--tuned"]}, {"wadai": []})
-        eager, tuned, ours = map(milliseconds, results.values())
-        print_row(f"`{' '.join(job)}`", *map(spread, [eager, tuned, ours]), ratio(eager, ours), ratio(tuned, ours))
+        results = measure(args, [path, *job, "--weights", weights], PLAIN | TUNED, {"wadai": []})
+        plain, tuned, ours = (fastest(results, names) for names in [PLAIN, TUNED, ["wadai"]])
+        print_row(f"`{' '.join(job)}`", *map(spread, [plain, tuned, ours]), ratio(plain, ours), ratio(tuned, ours))

@@ -164,7 +164,7 @@ fn main() -> Result<()> {
     let mut samples = samples.iter().cycle().cloned();
     let batches: Vec<_> =
         (0..2 * usize::from(steps)).map(|_| samples.by_ref().take(batch.into()).collect()).collect();
-    let seconds = (time(&arguments, job, &batches)? * 1e4).round() / 1e4;
+    let seconds = (time(&arguments, job, &batches)? * 1e6).round() / 1e6;
     let result = serde_json::json!({
         "job": job,
         "batch": batch,

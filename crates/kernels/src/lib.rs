@@ -1,18 +1,20 @@
 //! Fused candle operations with their gradients: tensors in, tensors out.
 //!
-//! Every operation is a method of [`Backend`] and exists twice. The *fused* form runs on the CPU in
-//! `f32`, with vector instructions chosen at run time and rayon's threads. Its *plain* twin is made
-//! of stock candle operations, runs on any device, and is the oracle in the tests.
+//! Every operation is a method of [`Backend`]. Its *fused* form runs on the CPU, with vector instructions
+//! chosen at run time and rayon's threads, or with the `cuda` feature on an NVIDIA GPU. Its *plain* twin is
+//! made of stock candle operations, runs on any device, and is the oracle in the tests. Tensors are `f32`;
+//! [`Precision`] says what may be approximated within an operation.
 //!
 //! | Operation | What fusing saves |
 //! |---|---|
 //! | [`Backend::gru`] | One graph node for whole sequences; the input is projected once per distinct word. |
 //! | [`Backend::attention_weights`], [`Backend::weighted_sums`] | The `[query, key, hidden]` tensor is never stored. |
 //! | [`Backend::log_probs`] | Projection, softmax and selection in blocks that stay in the cache. |
-//! | [`Backend::projection`] | The same for decoding, on weights packed once. |
+//! | [`Backend::projection`] | The same for decoding, mixed with copies of the sources; only the best words come out. |
 //! | [`Backend::lookup`] | A gradient for the rows used, not for the whole table. |
 //! | [`Adam`] | Clipping and the update in one pass, in place. |
 //! | [`Backend::linear`] | Only the gradients that are needed. |
+//! | [`Backend::select`], [`Backend::sum_into`], [`Backend::log_gates`] | On a GPU, one launch each way. |
 //!
 //! Nothing is padded. Sequences lie end to end in one `[token, width]` matrix, and [`Segments`] says
 //! where each starts. Sums have a fixed order, whatever the number of threads. As in PyTorch, a
@@ -73,7 +75,8 @@ pub struct Backend {
 /// Whether speed may be had from approximations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
-    /// Approximations that leave a model's quality as it is.
+    /// Weights that are learning are multiplied in bfloat16 or TF32, and on the CPU the vocabulary is sampled in
+    /// training and screened in decoding. Likelihoods stay exact.
     #[default]
     Fast,
     /// Every product in full, in `f32`.
@@ -107,11 +110,6 @@ impl Backend {
             Device::Cuda(device) => Self { form: Form::Cuda(cuda::Gpu(device.clone())), precision },
             _ => Self::plain(),
         })
-    }
-
-    /// Whether it approximates.
-    pub fn precision(&self) -> Precision {
-        self.precision
     }
 
     /// Products are approximated only for a `weight` that is learning, so scores are always exact.

@@ -87,23 +87,18 @@ pub fn add_scaled<I: Isa>(isa: I, sum: &mut [f32], scale: f32, values: &[f32]) {
 
 /// `sum += values`
 pub fn add(sum: &mut [f32], values: &[f32]) {
-    add_multiple(sum, 1., values);
-}
-
-/// [`add_scaled`], for a caller that has no [`Isa`].
-pub fn add_multiple(sum: &mut [f32], scale: f32, values: &[f32]) {
-    struct Add<'a>(&'a mut [f32], f32, &'a [f32]);
+    struct Add<'a>(&'a mut [f32], &'a [f32]);
 
     impl SimdOp for Add<'_> {
         type Output = ();
 
         #[inline(always)]
         fn eval<I: Isa>(self, isa: I) {
-            add_scaled(isa, self.0, self.1, self.2);
+            add_scaled(isa, self.0, 1., self.1);
         }
     }
 
-    Add(sum, scale, values).dispatch();
+    Add(sum, values).dispatch();
 }
 
 /// The sum of `parts`, each `len` long, added in the order given.

@@ -4,6 +4,7 @@ mod decoding;
 mod golden;
 mod groups;
 mod losses;
+mod precision;
 mod resuming;
 mod support;
 mod training;

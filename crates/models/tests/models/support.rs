@@ -17,14 +17,19 @@ pub fn backends() -> [Backend; 2] {
     [Backend::fused(Precision::Exact), Backend::plain()]
 }
 
-/// The model on each exact form of the kernels, and with the `cuda` feature on the first GPU too.
-pub fn on_every_engine(model: impl Fn() -> Model) -> Vec<Model> {
+/// The CPU, and with the `cuda` feature the first GPU.
+pub fn devices() -> impl Iterator<Item = Device> {
     let gpu = cfg!(feature = "cuda").then_some(DeviceName::Cuda(None));
-    let forms = |name: DeviceName| {
-        let fastest = || model().on(&name.open().unwrap(), Precision::Exact).unwrap();
+    [DeviceName::Cpu].into_iter().chain(gpu).map(|name| name.open().unwrap())
+}
+
+/// The model on each exact form of the kernels, on each device.
+pub fn on_every_engine(model: impl Fn() -> Model) -> Vec<Model> {
+    let forms = |device: Device| {
+        let fastest = || model().on(&device, Precision::Exact).unwrap();
         [fastest(), fastest().with_backend(Backend::plain())]
     };
-    [DeviceName::Cpu].into_iter().chain(gpu).flat_map(forms).collect()
+    devices().flat_map(forms).collect()
 }
 
 pub fn golden_file(name: &str) -> PathBuf {

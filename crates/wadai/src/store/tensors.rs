@@ -83,14 +83,13 @@ pub(super) fn read_tensors<T: DeserializeOwned>(
     let (layout, start) = read_layout(file)?;
     let header = layout.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
     let header: Header<T> = from_json(header.ok_or("these tensors were not saved by wadai")?.as_bytes())?;
+    if let Some(info) = layout.tensors().values().find(|info| ![Dtype::F32, Dtype::I64].contains(&info.dtype))
+    {
+        return Err(Damaged(format!("a tensor holds {}", info.dtype)).into());
+    }
     let read = |(name, info): (String, &TensorInfo)| {
-        let at = start + info.data_offsets.0 as u64;
-        let tensor = match info.dtype {
-            Dtype::F32 => read_tensor::<f32>(file, at, &info.shape),
-            Dtype::I64 => read_tensor::<i64>(file, at, &info.shape),
-            other => Err(candle_core::Error::msg(Damaged(format!("`{name}` holds {other}")))),
-        };
-        Ok((name, tensor?))
+        let read = if info.dtype == Dtype::F32 { read_tensor::<f32> } else { read_tensor::<i64> };
+        Ok((name, read(file, start + info.data_offsets.0 as u64, &info.shape)?))
     };
     let tensors = layout.tensors().into_par_iter().map(read).collect::<candle_core::Result<_>>()?;
     if header.checksum != with_views(&tensors, |views| Ok(checksum(&views)))? {

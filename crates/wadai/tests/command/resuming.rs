@@ -152,8 +152,12 @@ fn changed_settings_or_data_are_refused_by_name() {
 
 #[test]
 fn a_bad_newest_checkpoint_is_named_and_the_one_before_is_used() {
-    let damages: [fn(&mut Vec<u8>); 3] =
-        [Vec::clear, |bytes| bytes.truncate(50_000), |bytes| bytes[50_000] ^= 1];
+    let change_a_type = |bytes: &mut Vec<u8>| {
+        let at = bytes.windows(5).position(|text| text == b"\"F32\"").unwrap();
+        bytes[at + 1] = b'I';
+    };
+    let damages: [fn(&mut Vec<u8>); 4] =
+        [Vec::clear, |bytes| bytes.truncate(50_000), |bytes| bytes[50_000] ^= 1, change_a_type];
     for damage in damages {
         let folder = stopped();
         let mut newest = folder.read("run/checkpoint-3.safetensors");

@@ -36,7 +36,7 @@ struct Arguments {
     /// Print results as JSON
     #[arg(long, global = true)]
     json: bool,
-    /// Use no approximation: no sampled softmax or bfloat16 in training, and no int8 screening in decoding
+    /// Use no approximation: no sampled softmax, bfloat16 or TF32 in training, and no screening in decoding
     #[arg(long, global = true)]
     exact: bool,
 }
