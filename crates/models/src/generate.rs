@@ -8,7 +8,7 @@ use wadai_kernels::{Copyable, Mixing, Projection, Segments, Step};
 use crate::batch::Sources;
 use crate::error::require;
 use crate::model::run_for;
-use crate::network::{Embeddings, Memory, Mixture, Network};
+use crate::network::{Embeddings, Memory, Network};
 use crate::{Error, Model, Result, Sample, Seed};
 
 const NEVER_SAID: [WordId; 4] = [WordId::PAD, WordId::UNK, WordId::SOS, WordId::SEP];
@@ -57,7 +57,7 @@ impl Model {
         let memory = network.encode(&sources, &embeddings)?;
         Ok(Session {
             projection: self.projection()?.clone(),
-            copyable: copyable(&sources)?,
+            copyable: network.copies().then(|| copyable(&sources)).transpose()?,
             states: memory.first_state.clone(),
             network,
             sources,
@@ -86,7 +86,8 @@ pub struct Session {
     sources: Sources,
     embeddings: Embeddings,
     memory: Memory,
-    copyable: Copyable,
+    /// `None` for a network that does not copy.
+    copyable: Option<Copyable>,
     /// The decoder's state for each row of the last step.
     states: Tensor,
 }
@@ -113,10 +114,10 @@ impl Session {
         let reading =
             self.network.read(&self.sources, &self.memory, &self.states, &Segments::from_lengths(counts))?;
 
-        let mixing = reading.mixture.as_ref().map(|Mixture { log_vocabulary_gate, copies, .. }| Mixing {
-            log_gate: log_vocabulary_gate,
-            copies,
-            copyable: &self.copyable,
+        let mixing = reading.mixture.as_ref().zip(self.copyable.as_ref()).map(|(mixture, copyable)| Mixing {
+            log_gate: &mixture.log_vocabulary_gate,
+            copies: &mixture.copies,
+            copyable,
         });
         Ok(finish(&self.projection, Step { rows, features: &reading.features, mixing })?)
     }

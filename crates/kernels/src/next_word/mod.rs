@@ -19,8 +19,8 @@ use crate::{Backend, Form};
 #[derive(Clone)]
 pub struct Projection {
     words: usize,
-    /// The width of each part of the features.
-    parts: Vec<usize>,
+    parts: usize,
+    part_width: usize,
     weights: Weights,
 }
 
@@ -57,7 +57,7 @@ impl Backend {
             Form::Cuda(gpu) => Weights::Cuda(gpu.clone(), weight.detach().contiguous()?),
             Form::Plain => Weights::Plain(weight.detach()),
         };
-        Ok(Projection { words, parts: vec![part_width; width / part_width], weights })
+        Ok(Projection { words, parts: width / part_width, part_width, weights })
     }
 }
 
@@ -92,11 +92,8 @@ impl Projection {
 
     /// Returns the number of ids in a row.
     fn check(&self, Step { rows, features, mixing }: Step) -> Result<usize> {
-        let fits = |(features, &width): (&Tensor, &usize)| features.dims() == [rows.len(), width];
-        if rows.is_empty()
-            || features.len() != self.parts.len()
-            || !features.iter().zip(&self.parts).all(fits)
-        {
+        let fits = |part: &Tensor| part.dims() == [rows.len(), self.part_width];
+        if rows.is_empty() || features.len() != self.parts || !features.iter().all(fits) {
             bail!("output: features {features:?} are empty or do not fit the projection");
         }
         mixing.map_or(Ok(self.words), |mixing| mixing.check(rows, self.words))
