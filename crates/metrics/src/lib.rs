@@ -25,6 +25,7 @@ mod bleu_statistics;
 mod clipped_matches;
 mod dist;
 mod error;
+mod estimate;
 mod length;
 mod mteval;
 mod signature;
@@ -34,6 +35,7 @@ pub use bleu::{Bleu, BleuScore};
 pub use bleu_statistics::BleuStatistics;
 pub use dist::{Denominator, Dist, DistScore};
 pub use error::Error;
+pub use estimate::{Difference, Estimate};
 pub use length::mean_length;
 pub use tokeniser::Tokeniser;
 

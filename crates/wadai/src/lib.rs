@@ -32,9 +32,11 @@
 #![forbid(unsafe_code)]
 
 mod cache;
+pub mod compare;
 mod compute;
 mod error;
 mod evaluate;
+mod measure;
 mod model_name;
 mod prepare;
 mod reply;
@@ -50,6 +52,7 @@ pub use cache::Cache;
 pub use compute::Compute;
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
+pub use measure::{Measure, Measures};
 pub use model_name::ModelName;
 pub use reply::{Decoding, Reply};
 pub use run::Run;
