@@ -58,14 +58,15 @@ impl Sources {
         [&self.context, &self.facts, &self.context_drift, &self.fact_drift]
     }
 
-    /// One example's range of words in each of [`Self::texts`].
-    pub fn ranges(&self, example: usize) -> [Range<usize>; 4] {
-        [
-            self.context.sequences.rows(example),
-            self.facts.sequences.rows_of(self.facts_of.rows(example)),
-            self.context_drift.sequences.rows(example),
-            self.fact_drift.sequences.rows(example),
-        ]
+    /// Each example's range of the facts' words.
+    pub fn fact_words(&self) -> Segments {
+        Segments::from_lengths(self.facts_of.iter().map(|facts| self.facts.sequences.rows_of(facts).len()))
+    }
+
+    /// Each example's range of words, in each of [`Self::texts`].
+    pub fn words_by_example(&self) -> [Segments; 4] {
+        let [context, _, context_drift, fact_drift] = self.texts().map(|text| text.sequences.clone());
+        [context, self.fact_words(), context_drift, fact_drift]
     }
 }
 

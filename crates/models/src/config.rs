@@ -10,11 +10,37 @@ use crate::error::require;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Architecture {
-    /// Attends to the context and copies nothing. With a [`Reward`](crate::Reward) it is the
+    /// S2S: attends to the context and copies nothing. With a [`Reward`](crate::Reward) it is the
     /// PMI-reward model.
     Seq2seq,
+    /// kgS2S: also starts from a memory network's summary of the facts.
+    KgSeq2seq,
+    /// PGN: attends to and copies from the context.
+    Pointer,
+    /// kgPGN: attends to and copies from the context, and the facts as one run of words.
+    KgPointer,
     /// Attends to and copies from the context, the facts and the drift words of both.
     TopicDrifter,
+}
+
+impl Architecture {
+    /// Every architecture.
+    pub const ALL: [Self; 5] =
+        [Self::Seq2seq, Self::KgSeq2seq, Self::Pointer, Self::KgPointer, Self::TopicDrifter];
+
+    /// How many it copies from, of the context, the facts and the drift words of each, in that order.
+    pub(crate) fn copy_sources(self) -> usize {
+        match self {
+            Self::Seq2seq | Self::KgSeq2seq => 0,
+            Self::Pointer => 1,
+            Self::KgPointer => 2,
+            Self::TopicDrifter => 4,
+        }
+    }
+
+    pub(crate) fn attends_to_facts(self) -> bool {
+        self.copy_sources() > 1
+    }
 }
 
 /// Everything that decides the shapes of a model's weights.

@@ -57,7 +57,7 @@ impl Model {
         let memory = network.encode(&sources, &embeddings)?;
         Ok(Session {
             projection: self.projection()?.clone(),
-            copyable: network.copies().then(|| copyable(&sources)).transpose()?,
+            copyable: copyable(&sources, network.architecture.copy_sources())?,
             states: memory.first_state.clone(),
             network,
             sources,
@@ -71,12 +71,11 @@ fn token(word: WordId) -> TokenId {
     TokenId(word.0)
 }
 
-fn copyable(sources: &Sources) -> Result<Copyable> {
-    let texts = sources.texts().into_iter().enumerate().map(|(source, text)| {
-        let lengths = (0..sources.examples()).map(|example| sources.ranges(example)[source].len());
-        (text.words.iter().copied().map(token).collect(), Segments::from_lengths(lengths))
-    });
-    Ok(Copyable::new(texts)?)
+/// The words of the first `count` sources, if that is any.
+fn copyable(sources: &Sources, count: usize) -> Result<Option<Copyable>> {
+    let texts = sources.texts().into_iter().zip(sources.words_by_example()).take(count);
+    let texts = texts.map(|(text, examples)| (text.words.iter().copied().map(token).collect(), examples));
+    Ok((count > 0).then(|| Copyable::new(texts)).transpose()?)
 }
 
 /// A batch of prompts being replied to.

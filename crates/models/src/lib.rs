@@ -36,6 +36,7 @@ mod model;
 mod network;
 mod parameters;
 mod sample;
+mod score;
 mod seed;
 mod train;
 
@@ -45,6 +46,7 @@ pub use generate::{Reply, Session};
 pub use loss::{Losses, Objective, Randomness, Reward};
 pub use model::Model;
 pub use sample::{Dataset, Sample};
+pub use score::Score;
 pub use seed::Seed;
 pub use train::{
     Alone, Checkpoint, Epoch, Event, Group, History, Position, TrainSettings, Trainer, Training,

@@ -10,8 +10,8 @@ use wadai_kernels::{Backend, Gradient, Gumbel, Noise, Pick, Segments, Softmax};
 use crate::batch::Batch;
 use crate::error::require;
 use crate::likelihood::TeacherForced;
-use crate::network::{EMBEDDING, OUTPUT};
-use crate::{Model, Result, Sample, Seed};
+use crate::network::{EMBEDDING, FACT_MEMORY, OUTPUT};
+use crate::{Architecture, Model, Result, Sample, Seed};
 
 /// A binary label of 1 is trained as this, and 0 as its complement.
 const SMOOTHED_LABEL: f32 = 0.9;
@@ -20,7 +20,7 @@ const SMOOTHED_LABEL: f32 = 0.9;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Objective {
-    /// gamma_sw, the weight of Eq. (17).
+    /// gamma_sw, the weight of Eq. (17). It is the Topic Drifter's alone: the pointer-generators' papers have none.
     pub switch_weight: f64,
     /// gamma_td, the weight of Eq. (18).
     pub drift_weight: f64,
@@ -138,7 +138,8 @@ impl Model {
 
         // Eq. (16), (17), (18), (P4)
         let nll = mean_over_replies(&likelihood.log_probs.neg()?, steps)?;
-        let switch = forced.mixture.as_ref().map(|mixture| {
+        let learns_switch = network.architecture == Architecture::TopicDrifter;
+        let switch = forced.mixture.as_ref().filter(|_| learns_switch).map(|mixture| {
             mean_over_replies(
                 &smoothed_cross_entropy(&mixture.switch_log_probs()?, likelihood.in_sources.iter().copied())?,
                 steps,
@@ -166,10 +167,10 @@ impl Model {
         for (name, parameter) in
             self.parameters.iter().filter(|(name, _)| *name != OUTPUT && objective.learns(name))
         {
-            let gradient = if name == EMBEDDING {
-                forced.embeddings.lookup.gradient(&store)
-            } else {
-                Gradient::of(parameter, &store)
+            let gradient = match (name.as_str(), &forced.memory.fact_memory) {
+                (EMBEDDING, _) => forced.embeddings.lookup.gradient(&store),
+                (FACT_MEMORY, Some(rows)) => rows.lookup.gradient(&store),
+                _ => Gradient::of(parameter, &store),
             };
             gradients.insert(name.clone(), gradient?);
         }

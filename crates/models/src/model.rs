@@ -7,14 +7,9 @@ use candle_core::{Device, Tensor, Var};
 use wadai_corpus::WordId;
 use wadai_kernels::{Backend, Precision, Projection};
 
-use crate::batch::Batch;
-use crate::likelihood::TeacherForced;
 use crate::network::{EMBEDDING, Network, OUTPUT};
 use crate::parameters::{Fresh, Given, Parameters, Shared, refuse_leftovers};
-use crate::{Config, Dataset, Error, Result, Seed};
-
-/// Examples scored at once.
-pub(crate) const SCORING_BATCH: usize = 64;
+use crate::{Config, Error, Result, Seed};
 
 /// A dialogue model.
 pub struct Model {
@@ -100,36 +95,6 @@ impl Model {
         self.parameters.iter().map(|(name, parameter)| (name.clone(), parameter.detach())).collect()
     }
 
-    /// `log P(reply)` for each sample. Unknown words count as `<unk>` whether copied or not, so that
-    /// models with and without copying face the same targets.
-    pub fn log_likelihoods(&self, dataset: &dyn Dataset) -> Result<Vec<f64>> {
-        let network = self.network(|_| false)?;
-        let indices: Vec<_> = (0..dataset.reply_lengths().len()).collect();
-        let mut sums = Vec::with_capacity(indices.len());
-        for indices in indices.chunks(SCORING_BATCH) {
-            let mut batch = Batch::new(&dataset.samples(indices))?;
-            batch.fold_unknown_words(self.config.vocabulary);
-            let likelihood =
-                run_for(self.device(), || TeacherForced::new(&network, &batch)?.likelihood(None, None))?;
-            let log_probs = likelihood.log_probs.to_vec1::<f32>()?;
-            sums.extend(
-                batch
-                    .replies
-                    .sequences
-                    .iter()
-                    .map(|reply| log_probs[reply].iter().copied().map(f64::from).sum::<f64>()),
-            );
-        }
-        Ok(sums)
-    }
-
-    /// The perplexity per token of the samples' replies, `<eos>` included: see [`Self::log_likelihoods`].
-    pub fn perplexity(&self, dataset: &dyn Dataset) -> Result<f64> {
-        let log_likelihood =
-            self.log_likelihoods(dataset)?.into_iter().reduce(|a, b| a + b).ok_or(Error::NoSamples)?;
-        Ok(perplexity(log_likelihood, &dataset.reply_lengths()))
-    }
-
     /// The layers over this model's weights. Only those that `learns` names build a graph.
     pub(crate) fn network(&self, learns: impl Fn(&str) -> bool) -> Result<Network> {
         Network::new(&self.config, &self.backend, &mut Shared { parameters: &self.parameters, learns })
@@ -147,10 +112,6 @@ impl Model {
     pub(crate) fn forget_projection(&mut self) {
         self.projection.take();
     }
-}
-
-pub(crate) fn perplexity(log_likelihood: f64, reply_lengths: &[usize]) -> f64 {
-    (-log_likelihood / reply_lengths.iter().sum::<usize>() as f64).exp()
 }
 
 /// Runs work for the CPU on one of rayon's threads. From outside the pool, each of the many short parallel

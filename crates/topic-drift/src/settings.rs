@@ -1,5 +1,7 @@
 //! The choices that shape topic words and drift words.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -10,7 +12,7 @@ use crate::Error;
 pub struct Settings {
     /// The share of a side's distinct content words that are topic words, rounded up. Default 0.1.
     pub topic_share: f64,
-    /// N_sim, the drift words that each topic word brings. Default 5.
+    /// N_sim, the drift words that each topic word brings. With 0 nothing drifts. Default 5.
     pub neighbours: usize,
     /// The width of vectors computed from a corpus. Default 300.
     pub dimension: usize,
@@ -30,22 +32,26 @@ impl Settings {
     const MAX_NEIGHBOURS: usize = 1000;
     const MAX_WINDOW: usize = 1000;
 
-    /// Checks that the share is above 0 and at most 1, `neighbours` and `window` are from 1 to 1,000,
-    /// and `dimension` is from 1 to [`MAX_DIMENSION`](Self::MAX_DIMENSION).
+    /// Checks that the share is above 0 and at most 1, `neighbours` is at most 1,000, `window` is from 1 to
+    /// 1,000, and `dimension` is from 1 to [`MAX_DIMENSION`](Self::MAX_DIMENSION).
     pub fn validate(&self) -> Result<(), Error> {
         if !(self.topic_share > 0.0 && self.topic_share <= 1.0) {
             let (value, expected) = (self.topic_share.to_string(), "above 0 and at most 1".into());
             return Err(Error::Setting { name: "topic_share", value, expected });
         }
-        check_count("neighbours", self.neighbours, Self::MAX_NEIGHBOURS)?;
-        check_count("dimension", self.dimension, Self::MAX_DIMENSION)?;
-        check_count("window", self.window, Self::MAX_WINDOW)
+        check_count("neighbours", self.neighbours, 0..=Self::MAX_NEIGHBOURS)?;
+        check_count("dimension", self.dimension, 1..=Self::MAX_DIMENSION)?;
+        check_count("window", self.window, 1..=Self::MAX_WINDOW)
     }
 }
 
-fn check_count(name: &'static str, value: usize, max: usize) -> Result<(), Error> {
-    if (1..=max).contains(&value) {
+fn check_count(name: &'static str, value: usize, range: RangeInclusive<usize>) -> Result<(), Error> {
+    if range.contains(&value) {
         return Ok(());
     }
-    Err(Error::Setting { name, value: value.to_string(), expected: format!("from 1 to {max}") })
+    Err(Error::Setting {
+        name,
+        value: value.to_string(),
+        expected: format!("from {} to {}", range.start(), range.end()),
+    })
 }

@@ -54,6 +54,11 @@ impl Example {
         self.layout.origin.0
     }
 
+    /// The place in that dialogue of the turn that follows the context.
+    pub fn turn(&self) -> usize {
+        self.layout.origin.1
+    }
+
     /// The latest turns, each cut to the limit, joined by [`WordId::SEP`]. With no turns it is that alone.
     pub fn context(&self) -> Vec<WordId> {
         self.joined(self.context_turns())

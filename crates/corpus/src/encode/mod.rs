@@ -57,6 +57,15 @@ impl Encoder {
         Ok(Self { settings: settings.clone(), tokenizer, vocabulary, idf, report, recent: Recent::default() })
     }
 
+    /// The encoder that fitting with `settings` would give, if they differ from its own only in the sizes of
+    /// examples. Those have no part in the vocabulary.
+    pub fn resized(&self, settings: &Settings) -> Option<Self> {
+        let Settings { context_turns, turn_tokens, facts, fact_tokens, .. } = *settings;
+        let resized = Settings { context_turns, turn_tokens, facts, fact_tokens, ..self.settings.clone() };
+        (resized == *settings && resized.validate().is_ok())
+            .then(|| Self { settings: resized, ..self.clone() })
+    }
+
     /// The settings that it was fitted with.
     pub fn settings(&self) -> &Settings {
         &self.settings

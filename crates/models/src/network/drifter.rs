@@ -1,16 +1,13 @@
 //! The Topic Drifter's additions to the encoder-decoder: facts, drift words and the gates between them.
 
 use candle_core::Tensor;
-use wadai_kernels::{Backend, Copying, Segments};
+use wadai_kernels::{Backend, Segments};
 
 use super::layers::{Attended, Attention, Bias, Builder, Keyed, Linear};
-use super::mixture::Mixture;
-use super::{Embeddings, Reading, own_sequence, plan};
+use super::mixture::{Gates, Mixture};
+use super::{Embeddings, Reading, columns, own_sequence, plan};
 use crate::batch::Sources;
 use crate::{Config, Result};
-
-/// A logit that a softmax gives no weight. Minus infinity would make the gradients NaN.
-const MASKED: f32 = -1e30;
 
 pub(super) struct Drifter {
     backend: Backend,
@@ -19,7 +16,7 @@ pub(super) struct Drifter {
     context_drift_attention: Attention,
     fact_drift_attention: Attention,
     drift: Linear,
-    mixture: Linear,
+    gates: Gates,
 }
 
 pub(super) struct DrifterMemory {
@@ -41,7 +38,7 @@ impl Drifter {
             context_drift_attention: builder.attention("context_drift_attention", embedding, hidden)?,
             fact_drift_attention: builder.attention("fact_drift_attention", embedding, hidden)?,
             drift: builder.linear("drift", hidden, 1, Bias::With)?,
-            mixture: builder.linear("mixture", 6 * hidden + 2 * embedding, 3, Bias::Without)?,
+            gates: Gates::new(builder, 6 * hidden + 2 * embedding, 3)?,
         })
     }
 
@@ -71,15 +68,8 @@ impl Drifter {
         let sides = [&sources.context_drift, &sources.fact_drift];
         let can_drift = sides.iter().flat_map(|side| side.sequences.iter()).map(|words| !words.is_empty());
         let can_drift = Tensor::from_iter(can_drift.map(f32::from), drift_log_probs.device())?;
-        let drifts = (self.columns(drift_log_probs, &[1, 1])?.exp()? * can_drift)?;
+        let drifts = (columns(&self.backend, drift_log_probs, &[1, 1])?.exp()? * can_drift)?;
         Ok(Tensor::cat(&[(1. - &drifts)?, drifts], 0)?)
-    }
-
-    /// The given `columns` of a matrix, end to end.
-    fn columns(&self, matrix: &Tensor, columns: &[usize]) -> Result<Tensor> {
-        let (rows, width) = matrix.dims2()?;
-        let places = columns.iter().flat_map(|column| (0..rows).map(move |row| row * width + column));
-        Ok(self.backend.select(&matrix.flatten_all()?, places)?)
     }
 
     pub fn read(
@@ -107,38 +97,30 @@ impl Drifter {
         let context_drift = self.context_drift_attention.attend(
             &memory.context_drift,
             states,
-            own_sequence(&sources.context_drift, steps)?,
+            own_sequence(&sources.context_drift.sequences, steps)?,
         )?;
         let fact_drift = self.fact_drift_attention.attend(
             &memory.fact_drift,
             states,
-            own_sequence(&sources.fact_drift, steps)?,
+            own_sequence(&sources.fact_drift.sequences, steps)?,
         )?;
 
         // Eq. (15)
-        let gates = [states, &context.sums, &facts.sums, &context_drift.sums, &fact_drift.sums];
-        let gates = self.mixture.apply(&Tensor::cat(&gates, 1)?)?;
-        let mask = summaries.iter().flat_map(|facts| [0., 0., if facts.is_empty() { MASKED } else { 0. }]);
-        let mask = Tensor::from_vec(mask.collect(), gates.shape(), gates.device())?;
-        let log_gates = self.backend.log_gates(&(gates + mask)?)?;
+        let inputs = Reading::features(states, [&context, &facts, &context_drift, &fact_drift]);
+        let gates = self.gates.open(&inputs, sources, steps)?;
 
         // Each source's share at each step: l_c or l_f, times its portion.
         let places =
             (0..4).flat_map(|source| steps.owners().map(move |example| source * steps.count() + example));
         let portions = self.backend.select(&memory.portions, places)?;
-        let shares = (self.columns(&log_gates, &[1, 2, 1, 2])?.exp()? * portions)?;
+        let shares = (gates.of(&[1, 2, 1, 2])?.exp()? * portions)?;
         let share = |source: usize| shares.narrow(0, source * steps.total(), steps.total());
         // Eq. (10): a fact's words share that fact's weight.
-        let each_fact = (self.backend.select(&share(1)?, summaries.owners())? * facts.weights)?;
+        let each_fact = (self.backend.select(&share(1)?, summaries.owners())? * &facts.weights)?;
 
-        let reading = Reading::new(states, &context, Some(facts.sums));
+        let features = Reading::features(states, [&context, &facts]);
         let copies =
             [(context, share(0)?), (words, each_fact), (context_drift, share(2)?), (fact_drift, share(3)?)];
-        let mixture = Mixture {
-            log_vocabulary_gate: self.columns(&log_gates, &[0])?,
-            log_gates,
-            copies: copies.map(|(Attended { plan, weights, .. }, shares)| Copying { plan, weights, shares }),
-        };
-        Ok(Reading { mixture: Some(mixture), ..reading })
+        Ok(Reading { features, mixture: Some(Mixture::new(gates, copies)?) })
     }
 }

@@ -2,18 +2,60 @@
 
 use candle_core::Tensor;
 use wadai_corpus::WordId;
-use wadai_kernels::{Backend, Copying};
+use wadai_kernels::{Backend, Copying, Segments};
 
+use super::layers::{Attended, Bias, Builder, Linear};
+use super::{MASKED, columns};
 use crate::Result;
 use crate::batch::Sources;
 
+/// The place of l_f among the gates.
+const FACT_GATE: usize = 2;
+
+/// W_l, which weighs the vocabulary against the context and, in a network that copies them, the facts.
+pub(super) struct Gates {
+    backend: Backend,
+    layer: Linear,
+}
+
+/// `log (l_v, l_c, l_f)`, `[step, gate]`.
+pub(super) struct LogGates {
+    backend: Backend,
+    values: Tensor,
+}
+
+impl Gates {
+    pub fn new(builder: &mut Builder, inputs: usize, gates: usize) -> Result<Self> {
+        let layer = builder.linear("mixture", inputs, gates, Bias::Without)?;
+        Ok(Self { backend: builder.backend.clone(), layer })
+    }
+
+    /// `inputs` are `[step, width]` each. With no facts l_f is masked out, so that P sums to one.
+    pub fn open(&self, inputs: &[Tensor], sources: &Sources, steps: &Segments) -> Result<LogGates> {
+        let logits = self.layer.apply(&Tensor::cat(inputs, 1)?)?;
+        let gates = logits.dim(1)?;
+        let mask = steps.owners().flat_map(|example| {
+            let has_facts = !sources.facts_of.rows(example).is_empty();
+            (0..gates).map(move |gate| if gate == FACT_GATE && !has_facts { MASKED } else { 0. })
+        });
+        let mask = Tensor::from_vec(mask.collect(), logits.shape(), logits.device())?;
+        Ok(LogGates { values: self.backend.log_gates(&(logits + mask)?)?, backend: self.backend.clone() })
+    }
+}
+
+impl LogGates {
+    /// The given `gates`, end to end: `[gate × step]`.
+    pub fn of(&self, gates: &[usize]) -> Result<Tensor> {
+        columns(&self.backend, &self.values, gates)
+    }
+}
+
 pub(crate) struct Mixture {
-    /// `log (l_v, l_c, l_f)`, `[step, 3]`.
-    pub log_gates: Tensor,
+    log_gates: Tensor,
     /// `log l_v`, `[step]`.
     pub log_vocabulary_gate: Tensor,
-    /// In the order of [`Sources::texts`].
-    pub copies: [Copying; 4],
+    /// For the first of [`Sources::texts`], in order.
+    pub copies: Vec<Copying>,
 }
 
 /// What copying gives each step's target.
@@ -25,9 +67,16 @@ pub(crate) struct Copied {
 }
 
 impl Mixture {
+    /// Each of `copies` is a source's attention, with the share of P that each of its spans has.
+    pub(super) fn new(gates: LogGates, copies: impl IntoIterator<Item = (Attended, Tensor)>) -> Result<Self> {
+        let copying = |(Attended { plan, weights, .. }, shares)| Copying { plan, weights, shares };
+        let copies = copies.into_iter().map(copying).collect();
+        Ok(Self { log_vocabulary_gate: gates.of(&[0])?, log_gates: gates.values, copies })
+    }
+
     /// `log l_v` and `log (l_c + l_f)`, `[step, 2]`.
     pub fn switch_log_probs(&self) -> Result<Tensor> {
-        let copying = self.log_gates.narrow(1, 1, 2)?.log_sum_exp(1)?;
+        let copying = self.log_gates.narrow(1, 1, self.log_gates.dim(1)? - 1)?.log_sum_exp(1)?;
         Ok(Tensor::stack(&[&self.log_vocabulary_gate, &copying], 1)?)
     }
 

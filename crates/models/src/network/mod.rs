@@ -5,8 +5,10 @@
 
 mod drifter;
 mod embedding;
+mod fact_memory;
 mod layers;
 mod mixture;
+mod pointer;
 
 pub(crate) use embedding::Embeddings;
 pub(crate) use mixture::Mixture;
@@ -21,28 +23,47 @@ use crate::batch::{Sources, Text};
 use crate::parameters::WeightSource;
 use crate::{Architecture, Config, Result};
 use drifter::{Drifter, DrifterMemory};
+use fact_memory::FactMemory;
 use layers::{Attended, Attention, Builder, Gru, Keyed, bound};
+use pointer::Pointer;
 
 /// The name of the embedding table, `[vocabulary, embedding]`.
 pub(crate) const EMBEDDING: &str = "embedding.weight";
 /// The name of W_v, `[vocabulary, features]`.
 pub(crate) const OUTPUT: &str = "output.weight";
+/// The name of kgS2S's table of keys and values.
+pub(crate) const FACT_MEMORY: &str = "fact_memory.weight";
+
+/// A logit that a softmax gives no weight. Minus infinity would make the gradients NaN.
+const MASKED: f32 = -1e30;
 
 pub(crate) struct Network {
+    pub architecture: Architecture,
     pub backend: Backend,
     pub output: Tensor,
     embedding: Tensor,
     encoder: Gru,
     decoder: Gru,
     context_attention: Attention,
-    drifter: Option<Drifter>,
+    addition: Addition,
 }
 
-/// A batch's sources, encoded.
+/// What an architecture adds to the encoder-decoder.
+enum Addition {
+    Nothing,
+    FactMemory(FactMemory),
+    Pointer(Box<Pointer>),
+    Drifter(Box<Drifter>),
+}
+
+/// A batch's sources, encoded. Each optional part is there for the network that reads it.
 pub(crate) struct Memory {
     /// s_0, `[example, 2 × hidden]`.
     pub first_state: Tensor,
+    /// The rows of [`FACT_MEMORY`] that were read.
+    pub fact_memory: Option<Embeddings>,
     context: Keyed,
+    facts: Option<Keyed>,
     drifter: Option<DrifterMemory>,
 }
 
@@ -58,51 +79,60 @@ impl Network {
     pub fn new(config: &Config, backend: &Backend, source: &mut dyn WeightSource) -> Result<Self> {
         let Config { architecture, vocabulary, embedding, hidden } = *config;
         let mut builder = Builder { backend, source };
-        let (drifter, features) = match architecture {
-            Architecture::Seq2seq => (None, 4 * hidden),
-            Architecture::TopicDrifter => (Some(Drifter::new(&mut builder, config)?), 6 * hidden),
+        let addition = match architecture {
+            Architecture::Seq2seq => Addition::Nothing,
+            Architecture::KgSeq2seq => Addition::FactMemory(FactMemory::new(&mut builder, config)?),
+            Architecture::Pointer | Architecture::KgPointer => {
+                Addition::Pointer(Pointer::new(&mut builder, config)?.into())
+            }
+            Architecture::TopicDrifter => Addition::Drifter(Drifter::new(&mut builder, config)?.into()),
         };
+        let features = if architecture.attends_to_facts() { 6 * hidden } else { 4 * hidden };
         let unit_variance = 3f32.sqrt();
         Ok(Self {
+            architecture,
             backend: backend.clone(),
             embedding: builder.source.weight(EMBEDDING, &[vocabulary, embedding], unit_variance)?,
             encoder: builder.gru("encoder", embedding, hidden, 2)?,
             decoder: builder.gru("decoder", embedding, 2 * hidden, 1)?,
             context_attention: builder.attention("context_attention", 2 * hidden, hidden)?,
             output: builder.source.weight(OUTPUT, &[vocabulary, features], bound(features))?,
-            drifter,
+            addition,
         })
-    }
-
-    pub fn copies(&self) -> bool {
-        self.drifter.is_some()
     }
 
     /// One gather for the `sources` and for the words that the decoder will read.
     pub fn embed(&self, sources: &Sources, previous_words: &[WordId]) -> Result<Embeddings> {
         let texts = sources.texts();
-        let read = if self.copies() { &texts[..] } else { &texts[..1] };
+        let read = &texts[..self.architecture.copy_sources().max(1)];
         let words = read.iter().flat_map(|text| &text.words).chain(previous_words).copied();
         Embeddings::new(&self.backend, &self.embedding, words)
     }
 
     /// Eq. (1), (2): one bidirectional GRU reads the context and each fact.
     pub fn encode(&self, sources: &Sources, embeddings: &Embeddings) -> Result<Memory> {
-        let facts = if self.drifter.is_some() { &sources.facts.words[..] } else { &[] };
+        let facts = if self.architecture.attends_to_facts() { &sources.facts.words[..] } else { &[] };
         let words = embeddings.distinct([&sources.context.words, facts])?;
         let projected = self.encoder.project(&words.embedded)?;
         let read = |text: &Text, rows: &[u32]| self.encoder.run(&projected, rows, &text.sequences, None);
 
         let context = read(&sources.context, &words.rows[0])?;
         let first_state = last_states(&self.backend, &context, &sources.context.sequences)?;
-        let drifter = self.drifter.as_ref().map(|drifter| {
-            drifter.encode(sources, embeddings, read(&sources.facts, &words.rows[1])?, &first_state)
-        });
-        Ok(Memory {
-            drifter: drifter.transpose()?,
-            context: self.context_attention.key(context)?,
-            first_state,
-        })
+        let facts = || read(&sources.facts, &words.rows[1]);
+        let context = self.context_attention.key(context)?;
+        let mut memory = Memory { first_state, context, fact_memory: None, facts: None, drifter: None };
+        match &self.addition {
+            Addition::Nothing => {}
+            Addition::FactMemory(bags) => {
+                let words = memory.fact_memory.insert(bags.gather(sources)?);
+                memory.first_state = bags.enrich(sources, words, &memory.first_state)?;
+            }
+            Addition::Pointer(pointer) => memory.facts = pointer.encode(facts)?,
+            Addition::Drifter(drifter) => {
+                memory.drifter = Some(drifter.encode(sources, embeddings, facts()?, &memory.first_state)?);
+            }
+        }
+        Ok(memory)
     }
 
     /// Eq. (4): the state after each of `previous_words`, `[step, 2 × hidden]`. Each of the
@@ -127,19 +157,24 @@ impl Network {
         steps: &Segments,
     ) -> Result<Reading> {
         // Eq. (6)
-        let context =
-            self.context_attention.attend(&memory.context, states, own_sequence(&sources.context, steps)?)?;
-        match self.drifter.as_ref().zip(memory.drifter.as_ref()) {
-            Some((drifter, memory)) => drifter.read(sources, memory, states, steps, context),
-            None => Ok(Reading::new(states, &context, None)),
+        let plan = own_sequence(&sources.context.sequences, steps)?;
+        let context = self.context_attention.attend(&memory.context, states, plan)?;
+        match (&self.addition, &memory.drifter) {
+            (Addition::Pointer(pointer), _) => {
+                pointer.read(sources, memory.facts.as_ref(), states, steps, context)
+            }
+            (Addition::Drifter(drifter), Some(memory)) => {
+                drifter.read(sources, memory, states, steps, context)
+            }
+            _ => Ok(Reading { features: Reading::features(states, [&context]), mixture: None }),
         }
     }
 }
 
 impl Reading {
-    fn new(states: &Tensor, context: &Attended, facts: Option<Tensor>) -> Self {
-        let features = [states.clone(), context.sums.clone()].into_iter().chain(facts).collect();
-        Self { features, mixture: None }
+    /// The decoder's states, and then each source's summaries.
+    fn features<'a>(states: &'a Tensor, sources: impl IntoIterator<Item = &'a Attended>) -> Vec<Tensor> {
+        [states].into_iter().chain(sources.into_iter().map(|source| &source.sums)).cloned().collect()
     }
 }
 
@@ -158,9 +193,16 @@ fn last_states(backend: &Backend, states: &Tensor, sequences: &Segments) -> Resu
     Ok(halves.reshape((sequences.count(), width))?)
 }
 
-/// Each example's steps attend to its one sequence of `text`.
-fn own_sequence(text: &Text, steps: &Segments) -> Result<AttentionPlan> {
-    plan(&text.sequences, steps, |example| example..example + 1)
+/// The given `columns` of a matrix, end to end.
+fn columns(backend: &Backend, matrix: &Tensor, columns: &[usize]) -> Result<Tensor> {
+    let (rows, width) = matrix.dims2()?;
+    let places = columns.iter().flat_map(|column| (0..rows).map(move |row| row * width + column));
+    Ok(backend.select(&matrix.flatten_all()?, places)?)
+}
+
+/// Each example's steps attend to its one of `sequences`.
+fn own_sequence(sequences: &Segments, steps: &Segments) -> Result<AttentionPlan> {
+    plan(sequences, steps, |example| example..example + 1)
 }
 
 /// Each example's steps attend to the segments of `keys` that `segments_of` gives it.

@@ -54,7 +54,11 @@ impl TrainSettings {
         require(self.max_steps != Some(0), "max_steps", "at least 1")?;
         require((1..=4096).contains(&self.batch_size), "batch_size", "from 1 to 4,096")?;
         require(self.learning_rate > 0. && self.learning_rate.is_finite(), "learning_rate", "above 0")?;
-        require(self.max_gradient_norm > 0., "max_gradient_norm", "above 0")?;
+        require(
+            self.max_gradient_norm > 0. && self.max_gradient_norm.is_finite(),
+            "max_gradient_norm",
+            "above 0 and finite",
+        )?;
         self.objective.validate()
     }
 

@@ -6,7 +6,7 @@ use candle_core::Tensor;
 
 use super::batches::{balanced_by_length, shard};
 use super::{Alone, Epoch, Group, History, Position, Trainer};
-use crate::model::{SCORING_BATCH, perplexity};
+use crate::score::{SCORING_BATCH, perplexity};
 use crate::{Dataset, Error, Losses, Randomness, Result, Seed};
 
 /// What one [`Training::advance`] did.

@@ -85,7 +85,8 @@ fn nothing_to_score_is_an_error() {
 #[test]
 fn weights_of_another_network_are_refused_by_name() {
     let refusal = |config, weights| Model::from_weights(config, weights).err().unwrap().to_string();
-    let [seq2seq, drifter] = ARCHITECTURES.map(|architecture| model(architecture).weights());
+    let [seq2seq, drifter] =
+        [Architecture::Seq2seq, Architecture::TopicDrifter].map(|architecture| model(architecture).weights());
     assert_eq!(
         refusal(config(Architecture::TopicDrifter), seq2seq),
         "the weight `word_attention.key.weight` is missing"

@@ -1,5 +1,6 @@
 //! The models through their public interface.
 
+mod baselines;
 mod decoding;
 mod golden;
 mod groups;

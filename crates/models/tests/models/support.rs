@@ -11,7 +11,7 @@ use wadai_kernels::Backend;
 use wadai_models::{Architecture, Config, DeviceName, Model, Precision, Sample, Seed};
 
 pub const VOCABULARY: usize = 23;
-pub const ARCHITECTURES: [Architecture; 2] = [Architecture::Seq2seq, Architecture::TopicDrifter];
+pub const ARCHITECTURES: [Architecture; 5] = Architecture::ALL;
 
 pub fn backends() -> [Backend; 2] {
     [Backend::fused(Precision::Exact), Backend::plain()]
@@ -93,21 +93,26 @@ pub fn weights(model: &Model) -> HashMap<String, Vec<f32>> {
     model.weights().iter().map(|(name, weight)| (name.clone(), values(weight))).collect()
 }
 
-/// A Topic Drifter whose gates l_v, l_c and l_f have these logits at every step, and whose context
-/// attention is even.
 pub fn drifter_with_gates(logits: [f32; 3]) -> Model {
-    let mut weights = model(Architecture::TopicDrifter).weights();
+    with_gates(Architecture::TopicDrifter, &logits)
+}
+
+/// A model whose gates l_v, l_c and l_f have these logits at every step, and whose attention is all even.
+pub fn with_gates(architecture: Architecture, logits: &[f32]) -> Model {
+    let mut weights = model(architecture).weights();
+    let gate_inputs = weights["mixture.weight"].dim(1).unwrap();
+    let scores: Vec<_> = weights.keys().filter(|name| name.ends_with(".score")).cloned().collect();
     let mut set = |name: &str, value: &dyn Fn(usize) -> f32| {
         let shape = weights[name].shape().clone();
         let values = (0..shape.elem_count()).map(value).collect();
         weights.insert(name.into(), Tensor::from_vec(values, shape, &Device::Cpu).unwrap());
     };
     // With its update gate shut and its new value saturated, the decoder's state is all ones.
-    let (state, gate_inputs) = (10, 44);
+    let state = 10;
     set("decoder.input.bias", &|at| [0., -50., 50.][at / state]);
     set("mixture.weight", &|at| if at % gate_inputs == 0 { logits[at / gate_inputs] } else { 0. });
-    set("context_attention.score", &|_| 0.);
-    Model::from_weights(config(Architecture::TopicDrifter), weights).unwrap()
+    scores.iter().for_each(|name| set(name, &|_| 0.));
+    Model::from_weights(config(architecture), weights).unwrap()
 }
 
 /// P at each step of each sample's reply, `[example][step][word]`, through the decoding interface.

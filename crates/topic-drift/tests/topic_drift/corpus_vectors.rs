@@ -52,7 +52,7 @@ fn a_word_that_meets_no_counted_word_has_no_vector() {
 #[test]
 fn a_setting_out_of_range_is_named() {
     for (name, value) in
-        [("topic_share", 0), ("topic_share", 10), ("neighbours", 0), ("dimension", 5000), ("window", 0)]
+        [("topic_share", 0), ("topic_share", 10), ("neighbours", 1001), ("dimension", 5000), ("window", 0)]
     {
         let settings: Settings = serde_json::from_str(&format!(r#"{{"{name}": {value}}}"#)).unwrap();
         let error = WordVectors::from_corpus(9, [[WordId(5)]], &settings, 0).unwrap_err();
