@@ -88,7 +88,7 @@ fn step(criterion: &mut Criterion, name: &str, method: Method, rows_per_prompt: 
 
 fn steps(criterion: &mut Criterion) {
     step(criterion, "greedy-step", Method::Greedy, 1);
-    step(criterion, "top-10-step", Method::TopK { k: 10 }, 1);
+    step(criterion, "top-10-step", Method::top_k(10), 1);
     step(criterion, "beam-5-step", Method::beam(BEAM_WIDTH), BEAM_WIDTH);
 }
 

@@ -59,7 +59,7 @@ impl Rules {
     pub fn new(settings: &Settings, end: TokenId) -> Self {
         let (width, n_best, length_penalty) = match settings.method {
             Method::Beam { width, n_best, length_penalty } => (width, n_best, length_penalty),
-            Method::Greedy | Method::TopK { .. } => (1, 1, MEAN_PER_STEP),
+            Method::Greedy | Method::Sample(_) => (1, 1, MEAN_PER_STEP),
         };
         Self { width, n_best, length_penalty, max_length: settings.max_length, end }
     }

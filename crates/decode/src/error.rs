@@ -23,6 +23,21 @@ pub enum SettingsError {
     /// Top-k sampling has nothing to draw from.
     #[error("top-k sampling needs a k of at least 1")]
     ZeroK,
+    /// The temperature is not a positive number.
+    #[error("the temperature must be a number above 0, not {0}; for none, use greedy search")]
+    Temperature(f32),
+    /// Top-p keeps nothing, or is no probability.
+    #[error("top-p must be above 0 and at most 1, not {0}")]
+    TopP(f32),
+    /// Min-p is no share.
+    #[error("min-p must be from 0 to 1, not {0}")]
+    MinP(f32),
+    /// MMI's weight of the backward model is no share.
+    #[error("MMI's lambda must be from 0 to 1, not {0}")]
+    Lambda(f32),
+    /// MMI's reward for a word is not finite.
+    #[error("MMI's word reward must be a finite number, not {0}")]
+    WordReward(f32),
     /// No step is allowed.
     #[error("the maximum length must be at least 1")]
     ZeroMaxLength,

@@ -1,4 +1,4 @@
-//! Greedy search, beam search and top-k sampling for any model that can take one more step.
+//! Greedy search, beam search and sampling for any model that can take one more step.
 //!
 //! In go a [`Model`], the [`Settings`], the [`SpecialTokens`] and one seed for each prompt of a batch.
 //! Out come each prompt's best [`Hypothesis`] values. The model keeps the prompts and its own state: the
@@ -37,17 +37,22 @@ mod bans;
 mod beam;
 mod error;
 mod logits;
+mod mmi;
 mod model;
 mod normaliser;
+mod nucleus;
 mod sampling;
 mod search;
 mod settings;
 mod shortlist;
+mod simd;
 
 pub use beam::Hypothesis;
 pub use error::{SearchError, SettingsError};
 pub use logits::Logits;
+pub use mmi::{Mmi, Pooling, Scored};
 pub use model::{Candidate, Model, Row, TokenId};
+pub use sampling::Sampling;
 pub use search::search;
 pub use settings::{Method, Settings, SpecialTokens};
 pub use shortlist::Shortlist;

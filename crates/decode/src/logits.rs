@@ -37,22 +37,32 @@ impl Logits {
     /// Logits that are not `[rows.len(), width]` give no lists, and a row with NaN or `+inf` gives one
     /// candidate that is not finite. [`search`](crate::search()) reports both as errors.
     pub fn best(&self, rows: &[Row<'_>], k: usize) -> Vec<Vec<Candidate>> {
+        self.each_row(rows, |logits, normaliser, index| best_of_row(logits, normaliser, &rows[index], k))
+    }
+
+    /// The candidates that `select` finds in each row that is a distribution, given the row's index.
+    pub(crate) fn each_row(
+        &self,
+        rows: &[Row<'_>],
+        select: impl Fn(&[f32], Normaliser, usize) -> Vec<Candidate> + Sync,
+    ) -> Vec<Vec<Candidate>> {
         if self.width == 0 || rows.len().checked_mul(self.width) != Some(self.values.len()) {
             return Vec::new();
         }
-        self.values
-            .par_chunks(self.width)
-            .zip(rows)
-            .map(|(logits, row)| best_of_row(logits, row, k))
-            .collect()
+        let candidates = |(index, logits)| match Normaliser::of(logits) {
+            Some(normaliser) => select(logits, normaliser, index),
+            None => Vec::from_iter(first_broken(logits)),
+        };
+        self.values.par_chunks(self.width).enumerate().map(candidates).collect()
     }
 }
 
-fn best_of_row(logits: &[f32], row: &Row<'_>, k: usize) -> Vec<Candidate> {
-    let Some(normaliser) = Normaliser::of(logits) else {
-        let broken = logits.iter().position(|&logit| logit.is_nan() || logit == f32::INFINITY);
-        return Vec::from_iter(broken.map(|id| Candidate { token: TokenId(id as u32), log_prob: f32::NAN }));
-    };
+fn first_broken(logits: &[f32]) -> Option<Candidate> {
+    let id = logits.iter().position(|&logit| logit.is_nan() || logit == f32::INFINITY)?;
+    Some(Candidate { token: TokenId(id as u32), log_prob: f32::NAN })
+}
+
+fn best_of_row(logits: &[f32], normaliser: Normaliser, row: &Row<'_>, k: usize) -> Vec<Candidate> {
     let mut shortlist = Shortlist::new(k);
     offer_unboosted(logits, normaliser, row, &mut shortlist);
     for &(token, boost) in row.boosts {

@@ -2,8 +2,9 @@
 
 use crate::bans::bans_after;
 use crate::beam::{Beam, Rules};
-use crate::sampling::draw;
-use crate::{Candidate, Hypothesis, Method, Model, Row, SearchError, Settings, SpecialTokens};
+use crate::nucleus;
+use crate::sampling::stream_at;
+use crate::{Candidate, Hypothesis, Method, Model, Row, Sampling, SearchError, Settings, SpecialTokens};
 
 /// Generates replies to a batch of prompts, which the model holds and `seeds` counts.
 ///
@@ -24,11 +25,10 @@ pub fn search<M: Model + ?Sized>(
     let mut beams: Vec<_> = (0..seeds.len()).map(|prompt| Beam::new(prompt, rules)).collect();
     let mut step = 0;
     while beams.iter().any(|beam| !beam.live().is_empty()) {
-        let mut candidates = ask(model, &beams, settings, special, step)?;
+        let candidates = ask(model, &beams, settings, special, seeds, step)?;
         let mut first_row = 0;
-        for (beam, &seed) in beams.iter_mut().zip(seeds) {
-            let own = &mut candidates[first_row..][..beam.live().len()];
-            choose(own, settings.method, seed, step);
+        for beam in &mut beams {
+            let own = &candidates[first_row..][..beam.live().len()];
             beam.advance(own, first_row);
             first_row += own.len();
         }
@@ -43,6 +43,7 @@ fn ask<M: Model + ?Sized>(
     beams: &[Beam],
     settings: &Settings,
     special: SpecialTokens<'_>,
+    seeds: &[u64],
     step: usize,
 ) -> Result<Vec<Vec<Candidate>>, SearchError<M::Error>> {
     let prefixes =
@@ -59,15 +60,30 @@ fn ask<M: Model + ?Sized>(
             boosts: &[],
         })
         .collect();
-    let candidates = model.best(&rows, candidates_needed(settings, step)).map_err(SearchError::Model)?;
+    let mut candidates = match settings.method {
+        Method::Sample(sampling @ Sampling { top_k: None, .. }) => {
+            model.logits(&rows).map_err(SearchError::Model)?.each_row(&rows, |logits, normaliser, index| {
+                let row = &rows[index];
+                let drawn = nucleus::draw(logits, row, sampling, stream_at(seeds[row.prompt], step));
+                let candidate = |(token, logit)| Candidate { token, log_prob: normaliser.log_prob(logit) };
+                Vec::from_iter(drawn.map(candidate))
+            })
+        }
+        _ => model.best(&rows, candidates_needed(settings, step)).map_err(SearchError::Model)?,
+    };
     check_answer(&rows, &candidates, step)?;
+    if let Method::Sample(sampling @ Sampling { top_k: Some(_), .. }) = settings.method {
+        for (next, row) in candidates.iter_mut().zip(&rows) {
+            *next = Vec::from_iter(sampling.draw(next, stream_at(seeds[row.prompt], step)));
+        }
+    }
     Ok(candidates)
 }
 
 fn candidates_needed(settings: &Settings, step: usize) -> usize {
     match settings.method {
         Method::Greedy => 1,
-        Method::TopK { k } => k,
+        Method::Sample(sampling) => sampling.top_k.unwrap_or(usize::MAX),
         Method::Beam { width, .. } => {
             // One row may have to refill the whole beam besides ending. A beam of one stops when it ends.
             let may_end_and_go_on =
@@ -88,17 +104,5 @@ fn check_answer<E>(
     match candidates.iter().position(|next| next.iter().any(|candidate| !candidate.log_prob.is_finite())) {
         Some(broken) => Err(SearchError::NotFinite { step, prompt: rows[broken].prompt }),
         None => Ok(()),
-    }
-}
-
-/// Narrows a prompt's candidates to those that its beam may take: for a sampler, the one drawn.
-fn choose(candidates: &mut [Vec<Candidate>], method: Method, seed: u64, step: usize) {
-    match method {
-        Method::Greedy | Method::Beam { .. } => {}
-        Method::TopK { .. } => {
-            for next in candidates {
-                *next = Vec::from_iter(draw(next, seed, step));
-            }
-        }
     }
 }

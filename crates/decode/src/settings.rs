@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SettingsError, TokenId};
+use crate::{Sampling, SettingsError, TokenId};
 
 /// The length penalty that makes a score the mean log-probability of a step.
 pub(crate) const MEAN_PER_STEP: f32 = 1.0;
@@ -23,11 +23,8 @@ pub enum Method {
         /// A score is `log_prob / steps^length_penalty`: 0 ranks by the sum, 1 by the mean.
         length_penalty: f32,
     },
-    /// A draw from the `k` likeliest tokens that are allowed, in proportion to their probabilities.
-    TopK {
-        /// How many tokens the draw is among.
-        k: usize,
-    },
+    /// A random draw.
+    Sample(Sampling),
 }
 
 impl Method {
@@ -39,6 +36,11 @@ impl Method {
     /// A beam that returns its one best reply by mean log-probability.
     pub fn beam(width: usize) -> Self {
         Self::Beam { width, n_best: 1, length_penalty: MEAN_PER_STEP }
+    }
+
+    /// A draw from the `k` likeliest tokens that are allowed, in proportion to their probabilities.
+    pub const fn top_k(k: usize) -> Self {
+        Self::Sample(Sampling { top_k: Some(k), ..Sampling::PLAIN })
     }
 
     fn validate(self) -> Result<(), SettingsError> {
@@ -54,7 +56,7 @@ impl Method {
             {
                 Err(SettingsError::LengthPenalty(length_penalty))
             }
-            Self::TopK { k: 0 } => Err(SettingsError::ZeroK),
+            Self::Sample(sampling) => sampling.validate(),
             _ => Ok(()),
         }
     }

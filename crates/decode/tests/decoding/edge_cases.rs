@@ -65,7 +65,7 @@ fn ngram_blocking_bans_one_token_and_the_beam_lives_on() {
         "aba" => vec![('b', 0.6), ('c', 0.3), ('.', 0.1)],
         _ => vec![('.', 1.0)],
     });
-    for method in [Method::Greedy, Method::beam(2), Method::TopK { k: 1 }] {
+    for method in [Method::Greedy, Method::beam(2), Method::top_k(1)] {
         let best =
             |no_repeat_ngram| run_one(table, &Settings { no_repeat_ngram, ..Settings::new(method, 10) });
         assert_eq!(spell_all(&best(Some(2))), ["abac"]);
@@ -116,7 +116,7 @@ fn the_width_or_k_may_exceed_the_vocabulary() {
     });
     assert_eq!(spell_all(&run_one(table, &Settings::new(beam(10, 10, 1.0), 5))), ["a", "b", "c", "d"]);
     for k in [50, usize::MAX] {
-        let replies = run(table, &Settings::new(Method::TopK { k }, 5), &Vec::from_iter(0..100));
+        let replies = run(table, &Settings::new(Method::top_k(k), 5), &Vec::from_iter(0..100));
         let mut drawn = spell_all(&replies.concat());
         drawn.sort();
         drawn.dedup();

@@ -28,7 +28,7 @@ fn invalid_settings_are_refused_before_the_first_step() {
         (Settings::new(beam(2, 0, 1.0), 5), SettingsError::NBest { n_best: 0, width: 2 }),
         (Settings::new(beam(2, 3, 1.0), 5), SettingsError::NBest { n_best: 3, width: 2 }),
         (Settings::new(beam(2, 1, -9.0), 5), SettingsError::LengthPenalty(-9.0)),
-        (Settings::new(Method::TopK { k: 0 }, 5), SettingsError::ZeroK),
+        (Settings::new(Method::top_k(0), 5), SettingsError::ZeroK),
         (Settings { max_length: 0, ..greedy }, SettingsError::ZeroMaxLength),
         (Settings { min_length: 6, ..greedy }, SettingsError::MinAboveMax { min: 6, max: 5 }),
         (Settings { no_repeat_ngram: Some(0), ..greedy }, SettingsError::ZeroNgram),
@@ -65,9 +65,9 @@ fn one_broken_logit_anywhere_is_reported() {
 #[test]
 fn settings_are_read_and_written_as_json() {
     let read = |json: &str| serde_json::from_str::<Settings>(json);
-    let top_k = read(r#"{"method": {"top-k": {"k": 10}}, "max_length": 32}"#).unwrap();
-    assert_eq!(top_k, Settings::new(Method::TopK { k: 10 }, 32));
-    assert!(read(r#"{"method": {"top-k": {"k": 10, "width": 5}}, "max_length": 32}"#).is_err());
+    let top_k = read(r#"{"method": {"sample": {"top_k": 10}}, "max_length": 32}"#).unwrap();
+    assert_eq!(top_k, Settings::new(Method::top_k(10), 32));
+    assert!(read(r#"{"method": {"sample": {"top_k": 10, "width": 5}}, "max_length": 32}"#).is_err());
     for method in METHODS {
         let settings = Settings { method, min_length: 1, max_length: 9, no_repeat_ngram: Some(2) };
         assert_eq!(read(&serde_json::to_string(&settings).unwrap()).unwrap(), settings);

@@ -16,7 +16,7 @@ fn a_beam_of_one_and_a_draw_from_one_are_greedy() {
         let settings = Settings { method, min_length: 1, max_length: 8, no_repeat_ngram: Some(2) };
         spell_all(&run(Recurrent::new(&prompts()), &settings, &prompts()).concat())
     };
-    for method in [beam(1, 1, 0.0), beam(1, 1, 1.0), beam(1, 1, 3.0), Method::TopK { k: 1 }] {
+    for method in [beam(1, 1, 0.0), beam(1, 1, 1.0), beam(1, 1, 3.0), Method::top_k(1)] {
         assert_eq!(tokens(method), tokens(Method::Greedy));
     }
     assert_ne!(tokens(Method::beam(2)), tokens(Method::Greedy));
@@ -57,7 +57,7 @@ fn a_beam_wide_enough_is_exhaustive() {
 
 #[test]
 fn one_seed_gives_one_result() {
-    let settings = Settings { min_length: 12, ..Settings::new(Method::TopK { k: 4 }, 12) };
+    let settings = Settings { min_length: 12, ..Settings::new(Method::top_k(4), 12) };
     let replies = |seeds: &[u64]| run(Recurrent::new(&[7; 3]), &settings, seeds);
     let first = replies(&[1, 2, 1]);
     assert_eq!(first, replies(&[1, 2, 1]));
@@ -69,7 +69,7 @@ fn one_seed_gives_one_result() {
 fn top_k_draws_each_step_independently_from_the_best_k() {
     const DRAWS: usize = 20_000;
     let table = Table(|_| vec![('a', 0.4), ('b', 0.15), ('c', 0.1), ('d', 0.05)]);
-    let settings = Settings::new(Method::TopK { k: 3 }, 2);
+    let settings = Settings::new(Method::top_k(3), 2);
     let replies = spell_all(&run(table, &settings, &Vec::from_iter(0..DRAWS as u64)).concat());
     let shares = [('a', 0.4 / 0.65), ('b', 0.15 / 0.65), ('c', 0.1 / 0.65)];
     let (mut chi_squared, mut counted) = (0.0, 0);

@@ -5,3 +5,4 @@ mod edge_cases;
 mod errors;
 mod laws;
 mod models;
+mod sampling;

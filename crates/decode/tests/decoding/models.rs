@@ -4,12 +4,15 @@ use std::convert::Infallible;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use wadai_decode::{Hypothesis, Logits, Method, Model, Row, Settings, SpecialTokens, TokenId, search};
+use wadai_decode::{
+    Hypothesis, Logits, Method, Model, Row, Sampling, Settings, SpecialTokens, TokenId, search,
+};
 
 /// The vocabulary; `_` is padding, which is always banned.
 pub const LETTERS: &str = "_.abcd";
 pub const SPECIAL: SpecialTokens = SpecialTokens { end: TokenId(1), banned: &[TokenId(0)] };
-pub const METHODS: [Method; 3] = [Method::Greedy, beam(3, 3, 1.0), Method::TopK { k: 3 }];
+pub const METHODS: [Method; 4] = [Method::Greedy, beam(3, 3, 1.0), Method::top_k(3), Method::Sample(NUCLEUS)];
+pub const NUCLEUS: Sampling = Sampling { temperature: 1.5, top_k: None, top_p: 0.95, min_p: 0.01 };
 
 pub const fn beam(width: usize, n_best: usize, length_penalty: f32) -> Method {
     Method::Beam { width, n_best, length_penalty }
