@@ -1,14 +1,22 @@
 //! How long replies are.
 
+use rayon::prelude::*;
+
 use crate::error::check_not_empty;
-use crate::{Error, Tokeniser};
+use crate::{Case, Error, Tally, Tokeniser};
 
 /// The mean number of words in a line. A blank line counts as 0 words.
-pub fn mean_length(hypotheses: &[impl AsRef<str>], tokeniser: Tokeniser) -> Result<f64, Error> {
+pub fn mean_length(hypotheses: &[impl AsRef<str> + Sync], tokeniser: Tokeniser) -> Result<f64, Error> {
     check_not_empty(hypotheses)?;
-    let mut words = 0_u64;
-    for line in hypotheses {
-        tokeniser.prepare(line.as_ref(), false).for_each_word(|_| words += 1);
-    }
-    Ok(words as f64 / hypotheses.len() as f64)
+    Ok(lengths(hypotheses, tokeniser).value())
+}
+
+/// The same as a tally, for an interval or a test.
+pub fn lengths(hypotheses: &[impl AsRef<str> + Sync], tokeniser: Tokeniser) -> Tally {
+    let length = |line: &str| {
+        let mut words = 0_usize;
+        tokeniser.prepare(line, Case::Mixed).for_each_word(|_| words += 1);
+        words as f64
+    };
+    Tally::mean(hypotheses.par_iter().map(|line| length(line.as_ref())).collect::<Vec<_>>())
 }

@@ -21,23 +21,36 @@
 #![forbid(unsafe_code)]
 
 mod bleu;
-mod bleu_statistics;
-mod clipped_matches;
-mod dist;
+mod confusion;
+mod diversity;
 mod error;
 mod estimate;
+mod frequencies;
 mod length;
 mod mteval;
+mod ngrams;
+mod nist;
+mod ratings;
+mod resample;
 mod signature;
+mod tally;
 mod tokeniser;
+mod trigrams;
+mod word_use;
 
-pub use bleu::{Bleu, BleuScore};
-pub use bleu_statistics::BleuStatistics;
-pub use dist::{Denominator, Dist, DistScore};
+pub use bleu::{Bleu, BleuCounts, BleuScore};
+pub use confusion::Confusion;
+pub use diversity::{Denominator, Dist, DistScore, Diversity, DiversityCounts};
 pub use error::Error;
 pub use estimate::{Difference, Estimate};
-pub use length::mean_length;
-pub use tokeniser::Tokeniser;
+pub use length::{lengths, mean_length};
+pub use nist::{Nist, NistCounts};
+pub use ratings::{Judgement, Ratings};
+pub use resample::{Replicates, Resampler};
+pub use tally::Tally;
+pub use tokeniser::{Case, Tokeniser};
+pub use trigrams::Trigrams;
+pub use word_use::WordUse;
 
 /// The longest n-grams that a score can count.
 pub const MAX_ORDER: usize = 8;

@@ -1,8 +1,10 @@
 //! Fields that all signatures share.
 
+use crate::{Case, Tokeniser};
+
 pub(crate) const VERSION: &str = concat!("wadai-", env!("CARGO_PKG_VERSION"));
 
-/// sacreBLEU's names for the treatment of letter case.
-pub(crate) fn case(lowercase: bool) -> &'static str {
-    if lowercase { "lc" } else { "mixed" }
+/// How the words were made, and by which version.
+pub(crate) fn words(tokeniser: Tokeniser, case: Case) -> String {
+    format!("case:{}|tok:{tokeniser}|version:{VERSION}", tokeniser.case(case))
 }

@@ -34,14 +34,51 @@ impl Tokeniser {
         }
     }
 
+    /// What becomes of letter case when `asked` is asked for.
+    pub(crate) fn case(self, asked: Case) -> Case {
+        asked
+    }
+
     /// Makes the changes to a line's text that come before splitting it.
-    pub(crate) fn prepare(self, line: &str, lowercase: bool) -> Prepared<'_> {
+    pub(crate) fn prepare(self, line: &str, case: Case) -> Prepared<'_> {
         let line = line.trim_end_matches(is_space);
-        let text = if lowercase { Cow::Owned(line.to_lowercase()) } else { Cow::Borrowed(line) };
-        Prepared {
-            text: if self == Self::Mteval13a { mteval::unescape(text) } else { text },
-            tokeniser: self,
+        let mut text =
+            if case == Case::Lower { Cow::Owned(line.to_lowercase()) } else { Cow::Borrowed(line) };
+        if self == Self::Mteval13a {
+            text = mteval::unescape(text);
         }
+        // sacreBLEU lowercases before it decodes entities, and mteval after.
+        if case == Case::LowerAscii && text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            text.to_mut().make_ascii_lowercase();
+        }
+        Prepared { text, tokeniser: self }
+    }
+}
+
+/// Which letters are lowercased. Each is printed by its name in a signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    /// `mixed`: none.
+    Mixed,
+    /// `lc`: all.
+    Lower,
+    /// `lc-ascii`: A to Z, as mteval does.
+    LowerAscii,
+}
+
+impl Case {
+    pub(crate) fn lower_if(lowercase: bool) -> Self {
+        if lowercase { Self::Lower } else { Self::Mixed }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Mixed => "mixed",
+            Self::Lower => "lc",
+            Self::LowerAscii => "lc-ascii",
+        })
     }
 }
 
@@ -87,7 +124,7 @@ mod tests {
     use super::*;
 
     fn split(tokeniser: Tokeniser, line: &str) -> String {
-        let prepared = tokeniser.prepare(line, false);
+        let prepared = tokeniser.prepare(line, Case::Mixed);
         let mut words = Vec::new();
         prepared.for_each_word(|word| words.push(word));
         words.join(" ")

@@ -1,6 +1,6 @@
 //! The scores from outside, on lines short enough to count by eye.
 
-use wadai_metrics::{Bleu, BleuScore, BleuStatistics, Denominator, Dist, Error, Tokeniser, mean_length};
+use wadai_metrics::{Bleu, BleuScore, Denominator, Dist, Error, Nist, Tokeniser, mean_length};
 
 /// One hypothesis against its references.
 fn score(bleu: Bleu, hypothesis: &str, references: &[&str]) -> BleuScore {
@@ -88,16 +88,9 @@ fn bleu_2_is_cumulative_and_lowercasing_is_optional() {
 }
 
 #[test]
-fn sentence_statistics_sum_to_the_score_of_any_resample() {
-    let (hypotheses, references) = (["a b c d e", "x y", "p q r s"], ["a b c d", "x y z", "p q s r t"]);
-    let sentences = Bleu::default().statistics(&hypotheses, &[references]).unwrap();
-    for sample in [[0, 1, 2], [2, 2, 1]] {
-        let direct = Bleu::default().score(&sample.map(|i| hypotheses[i]), &[sample.map(|i| references[i])]);
-        assert_eq!(
-            sample.iter().map(|&i| sentences[i]).sum::<BleuStatistics>().bleu(),
-            direct.unwrap().score
-        );
-    }
+fn nist_matches_in_any_reference() {
+    let nist = Nist::default().tally(&["a b c d e f"], &[["a b c x y z"], ["u v w d e f"]]).unwrap();
+    assert_eq!(format!("{:.4}", nist.value()), "3.5850");
 }
 
 #[test]

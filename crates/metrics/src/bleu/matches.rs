@@ -8,6 +8,30 @@ use crate::tokeniser::Prepared;
 /// Room for a typical line, so that most never reallocate.
 const TYPICAL_WORDS: usize = 48;
 
+/// What one line gives to BLEU.
+pub(super) struct Line {
+    pub length: u32,
+    /// That of the reference closest in length, the shorter on a tie.
+    pub reference_length: u32,
+    pub matches: [u32; MAX_ORDER],
+}
+
+pub(super) fn count_line<'a>(
+    hypothesis: &Prepared<'_>,
+    references: impl Iterator<Item = Prepared<'a>>,
+    max_order: usize,
+) -> Line {
+    let mut matcher = Matcher::new(hypothesis, max_order);
+    let length = matcher.length();
+    let lengths = references.map(|reference| matcher.add_reference(&reference));
+    let closest = lengths.min_by_key(|&other| (other.abs_diff(length), other));
+    Line {
+        length: length as u32,
+        reference_length: closest.unwrap_or(0) as u32,
+        matches: matcher.clipped_matches(),
+    }
+}
+
 /// An n-gram of the hypothesis, as its index in [`Matcher::counts`].
 type Ngram = u32;
 
@@ -74,11 +98,10 @@ impl<'a> Matcher<'a> {
     }
 
     /// The matches of each order, an n-gram counting no more often than it occurs in any one reference.
-    pub fn clipped_matches(&self) -> [u64; MAX_ORDER] {
+    pub fn clipped_matches(&self) -> [u32; MAX_ORDER] {
         let mut matches = [0; MAX_ORDER];
         for counts in self.counts.iter().filter(|counts| counts.most_in_a_reference > 0) {
-            matches[counts.order as usize - 1] +=
-                u64::from(counts.in_hypothesis.min(counts.most_in_a_reference));
+            matches[counts.order as usize - 1] += counts.in_hypothesis.min(counts.most_in_a_reference);
         }
         matches
     }
