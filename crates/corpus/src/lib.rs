@@ -7,7 +7,7 @@
 //!    that context, and ids for the unknown words that a model may copy.
 //!
 //! Each step counts what it cut, merged or dropped: see [`ReadReport`], [`VocabularyReport`] and
-//! [`ExampleReport`].
+//! [`ExampleReport`]. [`Table`] lends the reading of CSV, TSV and workbooks to data of other kinds.
 //!
 //! ```
 //! use wadai_corpus::{Dialogue, Encoder, Settings, WordId};
@@ -53,7 +53,9 @@ pub use dialogue::Dialogue;
 pub use document::Document;
 pub use encode::{Encoder, Example, ExampleReport, VocabularyReport};
 pub use error::{Error, Result};
-pub use read::{Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, read_prompts};
+pub use read::{
+    Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, Row, Table, read_prompts,
+};
 pub use settings::Settings;
 pub use split::{Split, SplitBy, SplitMethod, SplitReport};
 pub use text::{Language, Tokenizer, TokenizerError};

@@ -30,7 +30,7 @@ pub use options::{Encoding, Format, ReadOptions};
 pub use prompts::read_prompts;
 use record::{Record, Turn};
 pub use report::{Count, ReadReport};
-pub use table::Columns;
+pub use table::{Columns, Row, Table};
 
 use crate::{Error, Result, Split};
 

@@ -7,7 +7,7 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 use super::layout::{Layout, usual_width};
 use super::{Columns, Row, SAMPLE_ROWS, Walls};
 use crate::read::{Collector, MAX_RECORD_BYTES, Probe, Reader, dstc7, files};
-use crate::{Error, Result, Split};
+use crate::{Encoding, Error, Result, Split};
 
 /// The most columns that a spreadsheet has.
 pub(super) const MAX_COLUMNS: usize = 16_384;
@@ -72,6 +72,20 @@ impl Reader for Delimited {
 }
 
 impl Delimited {
+    /// All rows, in the first dialect that finds a header. With no such dialect there are none.
+    pub(super) fn rows_with(
+        &self,
+        path: &Path,
+        encoding: Option<Encoding>,
+        is_header: impl Fn(&Row) -> bool,
+    ) -> Result<Vec<Row>> {
+        let lines: Vec<_> = files::lines(path, files::open(path)?, encoding).collect::<Result<_>>()?;
+        let rows = |dialect| rows(path, lines.iter().cloned().map(Ok), dialect);
+        let finds_header =
+            |&&dialect: &&Dialect| rows(dialect).map_while(Result::ok).any(|row| is_header(&row));
+        self.dialects.iter().find(finds_header).map_or(Ok(Vec::new()), |&dialect| rows(dialect).collect())
+    }
+
     /// The first dialect that finds a header, or else the one that gives the most rows of one width.
     fn dialect(&self, path: &Path, opening: &[(usize, String)], named: &Columns) -> Dialect {
         let merit = |&dialect: &Dialect| {

@@ -124,18 +124,7 @@ impl Layout {
 
     /// Refuses a row whose cells have shifted, and counts the cells that are not read or may be misread.
     pub fn check(&self, row: &Row, walls: Walls, report: &mut ReadReport) -> Result<(), String> {
-        if row.width() > self.width && walls != Walls::Grid {
-            let fix = if walls == Walls::Tabs {
-                "text cannot hold a tab"
-            } else {
-                "quote text that holds the separator"
-            };
-            return Err(format!(
-                "this row has {} cells, but the table has {} columns: {fix}",
-                row.width(),
-                self.width
-            ));
-        }
+        row.check_width(self.width, walls)?;
         if walls == Walls::Tabs && self.is_part_of_quoted_cell(row) {
             return Err(
                 "a quoted cell runs over a line break, as spreadsheets save it: pass `--format csv`".into()

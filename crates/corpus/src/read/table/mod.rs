@@ -2,8 +2,12 @@
 
 mod columns;
 mod delimited;
+mod headed;
 mod layout;
 #[cfg(feature = "xlsx")]
+mod xlsx;
+#[cfg(not(feature = "xlsx"))]
+#[path = "xlsx_absent.rs"]
 mod xlsx;
 
 use std::path::Path;
@@ -11,6 +15,7 @@ use std::path::Path;
 pub use columns::Columns;
 use columns::Field;
 pub(super) use delimited::{CSV, TSV};
+pub use headed::Table;
 use layout::Layout;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
@@ -22,26 +27,23 @@ use crate::{Document, Error, Result, Split};
 /// How many rows are looked at to find a table's separator and header.
 const SAMPLE_ROWS: usize = 50;
 
+const WORKBOOKS: &[&str] = &["xlsx", "xlsm"];
+
 pub(super) struct Xlsx;
 
 impl Reader for Xlsx {
     fn recognises(&self, probe: &Probe) -> bool {
-        probe.is_file_of(&["xlsx", "xlsm"])
+        probe.is_file_of(WORKBOOKS)
     }
 
-    #[cfg(feature = "xlsx")]
     fn read(&self, path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()> {
         xlsx::read(path, split, collector)
     }
-
-    #[cfg(not(feature = "xlsx"))]
-    fn read(&self, path: &Path, _: Option<Split>, _: &mut Collector) -> Result<()> {
-        Err(Error::layout(path, "this build lacks the `xlsx` feature: save the sheet as CSV"))
-    }
 }
 
-#[derive(Clone)]
-struct Row {
+/// One row of a [`Table`].
+#[derive(Clone, Debug)]
+pub struct Row {
     line: usize,
     cells: Vec<String>,
 }
@@ -52,8 +54,30 @@ impl Row {
         self.cells.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1)
     }
 
-    fn cell(&self, column: usize) -> &str {
+    /// Its number in a workbook, or the line that it starts on in a text file, from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// A cell, trimmed. Those past the row's end are empty.
+    pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    /// A cell in lower case, with full-width letters and digits made ordinary, and no invisible marks.
+    pub fn folded(&self, column: usize) -> String {
+        normalize(self.cell(column)).trim().to_owned()
+    }
+
+    /// Refuses a row whose cells have shifted past the table's `columns`.
+    fn check_width(&self, columns: usize, walls: Walls) -> Result<(), String> {
+        let fix = match walls {
+            _ if self.width() <= columns => return Ok(()),
+            Walls::Grid => return Ok(()),
+            Walls::Tabs => "text cannot hold a tab",
+            Walls::Quoted => "quote text that holds the separator",
+        };
+        Err(format!("this row has {} cells, but the table has {columns} columns: {fix}", self.width()))
     }
 }
 

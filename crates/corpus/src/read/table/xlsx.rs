@@ -19,10 +19,9 @@ type Workbook = Xlsx<Cursor<Vec<u8>>>;
 pub(super) fn read(path: &Path, split: Option<Split>, collector: &mut Collector) -> Result<()> {
     let mut workbook = open(path)?;
     let sheets = workbook.sheets_metadata().to_vec();
-    let place = |sheet: &str| PathBuf::from(format!("{}[{sheet}]", path.display()));
     let (mut headed, mut filled, mut first_table) = (Vec::new(), Vec::new(), None);
     for sheet in sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
-        let sample = sample(&mut rows(&place(&sheet.name), &mut workbook, &sheet.name)?, &mut 0)?;
+        let sample = sample(&mut rows(&place(path, &sheet.name), &mut workbook, &sheet.name)?, &mut 0)?;
         filled.extend((!sample.is_empty()).then_some(&sheet.name));
         if sheet.visible == SheetVisible::Visible && sample.iter().any(|row| row.width() > 1) {
             first_table.get_or_insert(&sheet.name);
@@ -33,7 +32,7 @@ pub(super) fn read(path: &Path, split: Option<Split>, collector: &mut Collector)
         if headed.is_empty() { Vec::from_iter(first_table.or(filled.first().copied())) } else { headed };
     let are_splits = chosen.len() > 1 && chosen.iter().all(|sheet| sheet.parse::<Split>().is_ok());
     for sheet in filled {
-        let place = place(sheet);
+        let place = place(path, sheet);
         if chosen.contains(&sheet) {
             let split = split.or_else(|| sheet.parse().ok().filter(|_| are_splits));
             super::read(&place, rows(&place, &mut workbook, sheet)?, Walls::Grid, split, collector)?;
@@ -42,6 +41,23 @@ pub(super) fn read(path: &Path, split: Option<Split>, collector: &mut Collector)
         }
     }
     Ok(())
+}
+
+/// Each with its name in errors, and all its rows.
+pub(super) fn visible_sheets(path: &Path) -> Result<Vec<(PathBuf, Vec<Row>)>> {
+    let mut workbook = open(path)?;
+    let mut sheets = workbook.sheets_metadata().to_vec();
+    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
+    let read = |name: &str| {
+        let place = place(path, name);
+        let rows = rows(&place, &mut workbook, name)?.collect::<Result<_>>()?;
+        Ok((place, rows))
+    };
+    sheets.iter().map(|sheet| sheet.name.as_str()).map(read).collect()
+}
+
+fn place(path: &Path, sheet: &str) -> PathBuf {
+    PathBuf::from(format!("{}[{sheet}]", path.display()))
 }
 
 fn open(path: &Path) -> Result<Workbook> {
