@@ -11,10 +11,12 @@ mod table;
 mod tests;
 mod text;
 
+pub use contents::counted;
 pub use html::html;
 pub use latex::latex;
 pub use markdown::markdown;
-pub use text::summary;
+pub use table::{Cell, Line, Table};
+pub use text::{plain, summary};
 
 /// The row of the real replies.
 pub const REFERENCES: &str = "references";

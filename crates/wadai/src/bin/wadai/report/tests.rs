@@ -134,7 +134,8 @@ fn users_text_stays_text() {
     assert!(!Parser::new(&markdown).any(|event| matches!(event, Event::Html(_) | Event::InlineHtml(_))));
 
     let escaped = concat!(
-        r"{[}x](y) {*}a{*} \_b\_ \textasciigrave{}c\textasciigrave{} \textless{}script\textgreater{}\&amp; 50\% ",
+        r"{[}x](y) {*}a{*} \_b\_ \textasciigrave{}c\textasciigrave{} ",
+        r"\textless{}script\textgreater{}\&amp; 50\% ",
         r"a\textbar{}b \textbackslash{}\textbar{} \$1 \#\{\textasciitilde{}\textasciicircum{}\}-{}- ",
     );
     assert!(latex.contains(escaped));
