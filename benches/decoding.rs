@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use wadai_decode::{Candidate, Logits, Method, Model, Row, Settings, SpecialTokens, TokenId, search};
+use wadai_decode::{
+    BeamSearch, Candidate, Logits, Method, Model, Prompt, Row, Sampling, Settings, SpecialTokens, TokenId,
+    search,
+};
 
 const VOCABULARIES: [usize; 2] = [30_000, 150_000];
 const BATCHES: [usize; 2] = [1, 64];
-const BEAM_WIDTH: usize = 5;
 const STEPS: usize = 20;
 const SPECIAL: SpecialTokens =
-    SpecialTokens { end: TokenId(1), banned: &[TokenId(0), TokenId(2), TokenId(3)] };
+    SpecialTokens { end: &[TokenId(1)], banned: &[TokenId(0), TokenId(2), TokenId(3)] };
 
 /// Logits with an exponential upper tail, so that a few words stand out, as from a trained model.
 fn random_logits(rows: usize, words: usize) -> Logits {
@@ -26,6 +28,8 @@ fn random_logits(rows: usize, words: usize) -> Logits {
 struct Replay {
     first_step: Logits,
     later_steps: Logits,
+    /// Spent on copying dense rows, which stands for the model's own time.
+    copying: Duration,
 }
 
 impl Replay {
@@ -38,7 +42,10 @@ impl Model for Replay {
     type Error = Infallible;
 
     fn logits(&mut self, rows: &[Row<'_>]) -> Result<Logits, Infallible> {
-        Ok(self.logits_for(rows).clone())
+        let start = Instant::now();
+        let logits = self.logits_for(rows).clone();
+        self.copying += start.elapsed();
+        Ok(logits)
     }
 
     fn best(&mut self, rows: &[Row<'_>], k: usize) -> Result<Vec<Vec<Candidate>>, Infallible> {
@@ -65,21 +72,28 @@ fn dense_best(criterion: &mut Criterion) {
 }
 
 /// The mean step of a search that runs to its full length with bigrams blocked.
-fn step(criterion: &mut Criterion, name: &str, method: Method, rows_per_prompt: usize) {
-    let settings = Settings { method, min_length: STEPS, max_length: STEPS, no_repeat_ngram: Some(2) };
+fn step(criterion: &mut Criterion, name: &str, method: Method, repetition_penalty: f32) {
+    let settings = Settings {
+        min_length: STEPS,
+        no_repeat_ngram: Some(2),
+        repetition_penalty,
+        ..Settings::new(method, STEPS)
+    };
     let mut group = criterion.benchmark_group(name);
     for (words, batch) in sizes() {
-        let later_steps = random_logits(batch * rows_per_prompt, words);
-        let mut model = Replay { first_step: random_logits(batch, words), later_steps };
-        let seeds: Vec<_> = (0..batch as u64).collect();
+        let later_steps = random_logits(batch * method.width(), words);
+        let mut model =
+            Replay { first_step: random_logits(batch, words), later_steps, copying: Duration::ZERO };
+        let prompts: Vec<_> = (0..batch as u64).map(Prompt::seeded).collect();
         group.bench_function(BenchmarkId::new(format!("{words}-words"), batch), |bencher| {
             bencher.iter_custom(|steps| {
                 let searches = steps.div_ceil(STEPS as u64);
                 let start = Instant::now();
                 for _ in 0..searches {
-                    black_box(search(&mut model, &settings, SPECIAL, &seeds).expect("the search is valid"));
+                    black_box(search(&mut model, &settings, SPECIAL, &prompts).expect("the search is valid"));
                 }
-                start.elapsed().mul_f64(steps as f64 / (searches * STEPS as u64) as f64)
+                let decoding = start.elapsed() - std::mem::take(&mut model.copying);
+                decoding.mul_f64(steps as f64 / (searches * STEPS as u64) as f64)
             });
         });
     }
@@ -87,9 +101,20 @@ fn step(criterion: &mut Criterion, name: &str, method: Method, rows_per_prompt: 
 }
 
 fn steps(criterion: &mut Criterion) {
-    step(criterion, "greedy-step", Method::Greedy, 1);
-    step(criterion, "top-10-step", Method::top_k(10), 1);
-    step(criterion, "beam-5-step", Method::beam(BEAM_WIDTH), BEAM_WIDTH);
+    let cool = Sampling { temperature: 0.8, ..Sampling::default() };
+    for (name, method) in [
+        ("greedy-step", Method::Greedy),
+        ("top-10-step", Method::top_k(10)),
+        ("temperature-step", Method::Sample(cool)),
+        ("top-p-step", Method::Sample(Sampling { top_p: 0.9, ..cool })),
+        ("min-p-step", Method::Sample(Sampling { min_p: 0.05, ..cool })),
+        ("top-50-top-p-step", Method::Sample(Sampling { top_k: Some(50), top_p: 0.9, ..cool })),
+        ("beam-5-step", Method::beam(5)),
+        ("diverse-6-step", Method::Beam(BeamSearch { groups: 3, ..BeamSearch::new(6) })),
+    ] {
+        step(criterion, name, method, 1.0);
+    }
+    step(criterion, "penalised-beam-5-step", Method::beam(5), 1.2);
 }
 
 criterion_group! {

@@ -1,166 +1,216 @@
-//! One prompt's replies, growing and finished. Greedy search and sampling are beams of one.
+//! A group of one prompt's replies, growing and finished. Greedy search and a sample are beams of one.
 
 use std::cmp::Ordering;
 
-use crate::settings::MEAN_PER_STEP;
-use crate::{Candidate, Method, Settings, TokenId};
+use crate::{BeamSearch, Candidate, Effects, Settings, Stopping, TokenId};
 
 /// A finished reply.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hypothesis {
     /// Its tokens, without the end token.
     pub tokens: Vec<TokenId>,
-    /// The sum of its steps' log-probabilities, the end token's included.
+    /// The number of its tokens, plus one if it took an end token.
+    pub steps: usize,
+    /// The sum of its steps' log-probabilities under the model alone, with no temperature, boost or penalty.
     pub log_prob: f32,
-    /// `log_prob / steps^length_penalty`, by which replies are ranked. The end token counts as a step.
-    /// Greedy search and sampling use a penalty of 1.
+    /// The sum with its boosts and penalties, over `steps^length_penalty`, by which replies are ranked.
+    /// Greedy search and sampling use a length penalty of 1.
     pub score: f32,
-    /// Whether the model ended it. If not, it reached the maximum length or had no token left to take.
+    /// Whether an end token or a stop ended it. If not, it reached the maximum length, was cancelled or
+    /// had no token left to take.
     pub ended: bool,
 }
 
 /// A reply that is still growing: a row of the next step.
-#[derive(Default)]
-pub(crate) struct Prefix {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Branch {
     pub parent: usize,
     pub tokens: Vec<TokenId>,
     log_prob: f32,
+    /// `log_prob` with boosts and penalties.
+    total: f32,
 }
 
-/// A prefix and a token that could follow it.
+/// What a branch may take, and the row in which it asked.
+pub(crate) struct Next<'a> {
+    pub row: usize,
+    pub candidates: &'a [Candidate],
+    pub effects: &'a Effects,
+}
+
+/// A branch and a token that could follow it.
 struct Extension {
-    prefix: usize,
-    /// The token's place among its prefix's candidates.
+    branch: usize,
+    row: usize,
+    /// The token's place among its branch's candidates.
     place: usize,
     token: TokenId,
     log_prob: f32,
+    total: f32,
+    stops: bool,
 }
 
 impl Extension {
     fn best_first(&self, other: &Self) -> Ordering {
-        other
-            .log_prob
-            .total_cmp(&self.log_prob)
-            .then((self.prefix, self.place).cmp(&(other.prefix, other.place)))
+        other.total.total_cmp(&self.total).then((self.branch, self.place).cmp(&(other.branch, other.place)))
     }
 }
 
 /// The settings that all beams of a search share.
-#[derive(Clone, Copy)]
-pub(crate) struct Rules {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules<'a> {
+    search: BeamSearch,
+    /// The width of one group.
     width: usize,
-    n_best: usize,
-    length_penalty: f32,
     max_length: usize,
-    end: TokenId,
+    end: &'a [TokenId],
 }
 
-impl Rules {
-    pub fn new(settings: &Settings, end: TokenId) -> Self {
-        let (width, n_best, length_penalty) = match settings.method {
-            Method::Beam { width, n_best, length_penalty } => (width, n_best, length_penalty),
-            Method::Greedy | Method::Sample(_) => (1, 1, MEAN_PER_STEP),
-        };
-        Self { width, n_best, length_penalty, max_length: settings.max_length, end }
+impl<'a> Rules<'a> {
+    pub fn new(settings: &Settings, end: &'a [TokenId]) -> Self {
+        let search = settings.method.as_beam();
+        Self { search, width: search.width / search.groups, max_length: settings.max_length, end }
     }
 
-    fn score(&self, log_prob: f32, steps: usize) -> f32 {
-        log_prob / (steps.max(1) as f32).powf(self.length_penalty)
+    fn score(&self, total: f32, steps: usize) -> f32 {
+        total / (steps.max(1) as f32).powf(self.search.length_penalty)
     }
 
-    fn hypothesis(&self, tokens: Vec<TokenId>, log_prob: f32, ended: bool) -> Hypothesis {
-        let score = self.score(log_prob, tokens.len() + usize::from(ended));
-        Hypothesis { tokens, log_prob, score, ended }
-    }
-
-    /// Adds `hypothesis` to a list of the best `width`, after any that it ties with.
-    fn keep(&self, best: &mut Vec<Hypothesis>, hypothesis: Hypothesis) {
-        best.insert(best.partition_point(|kept| kept.score >= hypothesis.score), hypothesis);
+    /// Adds `branch` to a list of the best `width`, after any that it ties with.
+    fn keep(&self, best: &mut Vec<Hypothesis>, branch: Branch, ended: bool) {
+        let Branch { mut tokens, log_prob, total, .. } = branch;
+        let (steps, score) = (tokens.len(), self.score(total, tokens.len()));
+        tokens.pop_if(|last| self.end.contains(last));
+        let place = best.partition_point(|kept| kept.score >= score);
+        best.insert(place, Hypothesis { tokens, steps, log_prob, score, ended });
         best.truncate(self.width);
     }
 }
 
-/// One prompt's search. Each list is in order, best first.
-pub(crate) struct Beam {
-    rules: Rules,
-    live: Vec<Prefix>,
+/// One group's search. Each list is in order, best first.
+#[derive(Clone, Debug)]
+pub(crate) struct Beam<'a> {
+    rules: Rules<'a>,
+    live: Vec<Branch>,
     finished: Vec<Hypothesis>,
     /// Replies with no token left to take. They may be too short and have not paid for an end token, so
     /// they are returned only if nothing finishes.
     dead_ends: Vec<Hypothesis>,
 }
 
-impl Beam {
-    pub fn new(prompt: usize, rules: Rules) -> Self {
-        let live = vec![Prefix { parent: prompt, ..Prefix::default() }];
+impl<'a> Beam<'a> {
+    pub fn new(prompt: usize, rules: Rules<'a>) -> Self {
+        let live = vec![Branch { parent: prompt, ..Branch::default() }];
         Self { rules, live, finished: Vec::new(), dead_ends: Vec::new() }
     }
 
-    /// The prefixes that need another step; none once the search is over.
-    pub fn live(&self) -> &[Prefix] {
+    /// The branches that need another step; none once the search is over.
+    pub fn live(&self) -> &[Branch] {
         &self.live
     }
 
-    /// Takes a step, given the candidates of each live prefix, whose rows began at `first_row`.
-    pub fn advance(&mut self, candidates: &[Vec<Candidate>], first_row: usize) {
-        let prefixes = std::mem::take(&mut self.live);
-        self.set_aside_dead_ends(&prefixes, candidates);
-        // Each prefix can end once, so twice the width is enough to refill the beam.
-        let extensions = best_extensions(&prefixes, candidates, 2 * self.rules.width);
-        for (rank, extension) in extensions.iter().enumerate() {
-            self.follow(&prefixes[extension.prefix], extension, rank, first_row);
+    /// The tokens of every reply that may yet be returned.
+    pub fn contenders(&self) -> impl Iterator<Item = &[TokenId]> {
+        let done = if self.finished.is_empty() { &self.dead_ends } else { &self.finished };
+        let done = done.iter().take(self.rules.search.n_best).map(|hypothesis| &hypothesis.tokens[..]);
+        done.chain(self.live.iter().map(|branch| &branch.tokens[..]))
+    }
+
+    /// Takes a step, given what each live branch may take. `taken` holds the tokens with which earlier
+    /// groups went on, sorted, and gains this group's.
+    pub fn advance<'n>(&mut self, next: impl Iterator<Item = Next<'n>>, taken: &mut Vec<TokenId>) {
+        let branches = std::mem::take(&mut self.live);
+        let extensions = self.extensions(&branches, next, taken);
+        for (rank, extension) in best_in_order(extensions, self.rules.width).iter().enumerate() {
+            let is_followed = self.follow(&branches[extension.branch], extension, rank);
+            if is_followed && !extension.stops && self.rules.search.groups > 1 {
+                taken.insert(taken.partition_point(|&token| token < extension.token), extension.token);
+            }
         }
-        if self.is_settled() {
+        if self.is_done() {
             self.live.clear();
         }
     }
 
-    pub fn into_best(self) -> Vec<Hypothesis> {
-        let mut best = if self.finished.is_empty() { self.dead_ends } else { self.finished };
-        best.truncate(self.rules.n_best);
-        best
+    pub fn cut_off(&mut self) {
+        for branch in self.live.drain(..) {
+            self.rules.keep(&mut self.finished, branch, false);
+        }
     }
 
-    fn set_aside_dead_ends(&mut self, prefixes: &[Prefix], candidates: &[Vec<Candidate>]) {
-        for (prefix, _) in prefixes.iter().zip(candidates).filter(|(_, next)| next.is_empty()) {
-            let hypothesis = self.rules.hypothesis(prefix.tokens.clone(), prefix.log_prob, false);
-            self.rules.keep(&mut self.dead_ends, hypothesis);
+    /// The best finished replies, with any that were live, and the best dead ends.
+    pub fn into_lists(mut self) -> (Vec<Hypothesis>, Vec<Hypothesis>) {
+        self.cut_off();
+        self.finished.truncate(self.rules.search.n_best);
+        self.dead_ends.truncate(self.rules.search.n_best);
+        (self.finished, self.dead_ends)
+    }
+
+    /// Every way to go on. A branch with none is set aside as a dead end.
+    fn extensions<'n>(
+        &mut self,
+        branches: &[Branch],
+        next: impl Iterator<Item = Next<'n>>,
+        taken: &[TokenId],
+    ) -> Vec<Extension> {
+        let times_taken =
+            |token| taken.partition_point(|&t| t <= token) - taken.partition_point(|&t| t < token);
+        let mut extensions = Vec::with_capacity(branches.len() * (self.rules.width + 1));
+        for (index, (branch, Next { row, candidates, effects })) in branches.iter().zip(next).enumerate() {
+            if candidates.is_empty() {
+                self.rules.keep(&mut self.dead_ends, branch.clone(), false);
+            }
+            extensions.extend(candidates.iter().enumerate().map(
+                |(place, &Candidate { token, log_prob })| {
+                    let sameness = self.rules.search.diversity * times_taken(token) as f32;
+                    Extension {
+                        branch: index,
+                        row,
+                        place,
+                        token,
+                        log_prob: branch.log_prob + (log_prob - effects.boost_of(token)),
+                        total: branch.total + (log_prob + effects.shared_boost - sameness),
+                        stops: effects.stops_at(token),
+                    }
+                },
+            ));
         }
+        extensions
     }
 
     /// A reply finishes only from among the step's best `width`; the next best take its place in the beam.
-    fn follow(&mut self, prefix: &Prefix, extension: &Extension, rank: usize, first_row: usize) {
-        let &Extension { token, log_prob, .. } = extension;
-        let ended = token == self.rules.end;
-        let tokens = || if ended { prefix.tokens.clone() } else { [&prefix.tokens[..], &[token]].concat() };
-        if ended || prefix.tokens.len() + 1 == self.rules.max_length {
-            if rank < self.rules.width {
-                self.rules.keep(&mut self.finished, self.rules.hypothesis(tokens(), log_prob, ended));
-            }
-        } else if self.live.len() < self.rules.width {
-            self.live.push(Prefix { parent: first_row + extension.prefix, tokens: tokens(), log_prob });
+    /// Returns whether there was room for it.
+    fn follow(&mut self, branch: &Branch, extension: &Extension, rank: usize) -> bool {
+        let &Extension { row, token, log_prob, total, stops, .. } = extension;
+        let finishes = stops || branch.tokens.len() + 1 == self.rules.max_length;
+        if (if finishes { rank } else { self.live.len() }) >= self.rules.width {
+            return false;
         }
+        let longer = Branch { parent: row, tokens: [&branch.tokens[..], &[token]].concat(), log_prob, total };
+        if finishes {
+            self.rules.keep(&mut self.finished, longer, stops);
+        } else {
+            self.live.push(longer);
+        }
+        true
     }
 
-    /// Whether `width` replies have finished and no live prefix, scored as it stands, beats any of them.
-    fn is_settled(&self) -> bool {
-        match (self.finished.get(self.rules.width - 1), self.live.first()) {
-            (Some(worst), Some(best)) => self.rules.score(best.log_prob, best.tokens.len()) <= worst.score,
-            _ => false,
+    fn is_done(&self) -> bool {
+        let (Some(worst), Some(best)) = (self.finished.get(self.rules.width - 1), self.live.first()) else {
+            return false;
+        };
+        let loses_at = |steps| self.rules.score(best.total, steps) <= worst.score;
+        match self.rules.search.stopping {
+            Stopping::Early => true,
+            Stopping::Likely => loses_at(best.tokens.len()),
+            Stopping::Certain => loses_at(best.tokens.len()) && loses_at(self.rules.max_length),
         }
     }
 }
 
-fn best_extensions(prefixes: &[Prefix], candidates: &[Vec<Candidate>], count: usize) -> Vec<Extension> {
-    let mut extensions = Vec::with_capacity(candidates.iter().map(Vec::len).sum());
-    for (index, (prefix, next)) in prefixes.iter().zip(candidates).enumerate() {
-        extensions.extend(next.iter().enumerate().map(|(place, candidate)| Extension {
-            prefix: index,
-            place,
-            token: candidate.token,
-            log_prob: prefix.log_prob + candidate.log_prob,
-        }));
-    }
+/// Enough of the best extensions to refill a beam of `width`, however many of them stop.
+fn best_in_order(mut extensions: Vec<Extension>, width: usize) -> Vec<Extension> {
+    let count = width + extensions.iter().filter(|extension| extension.stops).count();
     if extensions.len() > count {
         extensions.select_nth_unstable_by(count, Extension::best_first);
         extensions.truncate(count);

@@ -1,13 +1,13 @@
 //! What can go wrong in a search.
 
-use crate::Method;
+use crate::{BeamSearch, Method, Settings};
 
 /// A setting outside its range.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SettingsError {
     /// The beam is empty or too wide.
-    #[error("the beam width must be from 1 to {max}, not {0}", max = Method::MAX_BEAM_WIDTH)]
+    #[error("the beam width must be from 1 to {max}, not {0}", max = Method::MAX_WIDTH)]
     BeamWidth(usize),
     /// No results, or more than the beam holds, were asked for.
     #[error("n_best must be from 1 to the beam width of {width}, not {n_best}")]
@@ -18,8 +18,22 @@ pub enum SettingsError {
         width: usize,
     },
     /// The length penalty is too large, or not a number.
-    #[error("the length penalty must be from -{max} to {max}, not {0}", max = Method::MAX_LENGTH_PENALTY)]
+    #[error("the length penalty must be from -{max} to {max}, not {0}", max = BeamSearch::MAX_LENGTH_PENALTY)]
     LengthPenalty(f32),
+    /// The groups cannot share the width equally.
+    #[error("the number of groups must divide the beam width of {width}, and {groups} does not")]
+    Groups {
+        /// The number of groups.
+        groups: usize,
+        /// The beam's width.
+        width: usize,
+    },
+    /// The diversity penalty is negative, or not finite.
+    #[error("the diversity penalty must be a number of at least 0, not {0}")]
+    Diversity(f32),
+    /// No samples, or too many, were asked for.
+    #[error("the number of samples must be from 1 to {max}, not {0}", max = Method::MAX_WIDTH)]
+    Samples(usize),
     /// Top-k sampling has nothing to draw from.
     #[error("top-k sampling needs a k of at least 1")]
     ZeroK,
@@ -52,6 +66,16 @@ pub enum SettingsError {
     /// N-grams of no tokens cannot be blocked.
     #[error("no_repeat_ngram must be at least 1; leave it unset to allow repeats")]
     ZeroNgram,
+    /// The same, against the context.
+    #[error("no_context_ngram must be at least 1; leave it unset to allow copying")]
+    ZeroContextNgram,
+    /// The repetition penalty is too far from 1, or not a number.
+    #[error(
+        "the repetition penalty must be from {min} to {max}, not {0}; 1 is no penalty",
+        min = Settings::MAX_REPETITION_PENALTY.recip(),
+        max = Settings::MAX_REPETITION_PENALTY
+    )]
+    RepetitionPenalty(f32),
 }
 
 /// Why a search failed; `E` is the model's own error. Steps count from 0.
@@ -71,6 +95,14 @@ pub enum SearchError<E> {
         step: usize,
         /// The number of rows asked for.
         rows: usize,
+    },
+    /// A constraint gave NaN or an infinity as a boost.
+    #[error("at step {step} a constraint of prompt {prompt} gave a boost that is not finite")]
+    Boost {
+        /// The step.
+        step: usize,
+        /// The prompt's index in the batch.
+        prompt: usize,
     },
     /// The model gave NaN or an infinity as a candidate's log-probability.
     #[error("at step {step} the model gave prompt {prompt} a log-probability that is not finite")]

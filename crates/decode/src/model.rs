@@ -30,7 +30,7 @@ pub struct Candidate {
 pub struct Row<'a> {
     /// Which prompt of the batch it answers. Rows come sorted by prompt.
     pub prompt: usize,
-    /// The row of the previous step that it continues; at the first step, the prompt's index.
+    /// The row of the previous step that it continues; at first, the prompt's index, in its only row.
     /// Several rows may share a parent, and a row that finished has no child.
     pub parent: usize,
     /// The tokens generated so far. All rows of a step have the same number.

@@ -2,116 +2,127 @@
 //!
 //! A token is drawn as if there were no top-p, and kept if the tokens ahead of it hold less than top-p.
 //! If not, the nucleus lies among those tokens, and the draw is made again from them alone. A round is
-//! one vectorised pass, and a rejection halves the probability in play on average.
+//! at most one vectorised pass, and a rejection halves the probability in play on average.
 
 use std::borrow::Cow;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use crate::dense::DenseRow;
 use crate::sampling::pick;
-use crate::simd::{Weights, max};
-use crate::{Row, Sampling, TokenId};
+use crate::simd::{BLOCK, Weights, max};
+use crate::{Candidate, Sampling, TokenId};
 
-/// Tokens weighed together. A draw picks a block, then a token in it.
-const BLOCK: usize = 512;
-
-/// A token and its boosted logit, or `None` if every token is banned or impossible.
+/// A candidate for each of `streams`, or none if every token is banned or impossible.
 pub(crate) fn draw(
-    logits: &[f32],
-    row: &Row<'_>,
+    row: &DenseRow<'_>,
+    bans: &[TokenId],
+    boosts: &[(TokenId, f32)],
     sampling: Sampling,
-    mut stream: Pcg64Mcg,
-) -> Option<(TokenId, f32)> {
-    let mut stream = Pcg64Mcg::seed_from_u64(stream.random());
-    let row = Tempered::new(logits, row, sampling.temperature);
-    let mut cut = Cut::at_least(row.max + sampling.temperature * sampling.min_p.ln());
-    if !row.max.is_finite() {
-        return row.first_at_max();
+    streams: impl Iterator<Item = Pcg64Mcg>,
+) -> Vec<Candidate> {
+    let blocks = edited_blocks(row, bans, boosts);
+    let max = blocks.iter().map(|block| block.max).fold(f32::NEG_INFINITY, f32::max);
+    if max == f32::NEG_INFINITY {
+        return Vec::new();
     }
-    let mut masses = row.masses(cut);
+    let tempered = Tempered { blocks, weights: Weights::new(max, sampling.temperature) };
+    let above_min_p = tempered.ahead_of(Place::after_all(max + sampling.temperature * sampling.min_p.ln()));
     let nucleus = (sampling.top_p < 1.0).then(|| {
-        let whole = if sampling.min_p > 0.0 { &row.masses(Cut::at_least(f32::MIN)) } else { &masses };
-        f64::from(sampling.top_p) * whole.iter().sum::<f64>()
+        // Top-p comes before min-p, so it is a share of the whole row.
+        let whole = || tempered.ahead_of(Place::after_all(f32::NEG_INFINITY)).mass;
+        f64::from(sampling.top_p) * if sampling.min_p > 0.0 { whole() } else { above_min_p.mass }
     });
-    loop {
-        cut = row.draw(cut, &masses, &mut stream)?;
-        let is_outside = nucleus.is_some_and(|nucleus| {
-            masses = row.masses(cut);
-            masses.iter().sum::<f64>() >= nucleus
-        });
-        if !is_outside {
-            return Some((TokenId(cut.id as u32), cut.logit));
-        }
+    let candidate = |mut stream: Pcg64Mcg| {
+        let mut own_stream = Pcg64Mcg::seed_from_u64(stream.random());
+        let Place { logit, id } = tempered.draw_within(nucleus, &above_min_p, &mut own_stream)?;
+        Some(Candidate { token: TokenId(id as u32), log_prob: row.log_prob(logit) })
+    };
+    streams.filter_map(candidate).collect()
+}
+
+struct Block<'a> {
+    logits: Cow<'a, [f32]>,
+    max: f32,
+}
+
+/// The row after its bans and boosts. Only the blocks that they touch are copied.
+fn edited_blocks<'a>(row: &DenseRow<'a>, bans: &[TokenId], boosts: &[(TokenId, f32)]) -> Vec<Block<'a>> {
+    let blocks = row.logits.chunks(BLOCK).zip(&row.maxima);
+    let mut blocks: Vec<_> = blocks.map(|(logits, &max)| Block { logits: logits.into(), max }).collect();
+    let changes = boosts.iter().copied().chain(bans.iter().map(|&token| (token, f32::NEG_INFINITY)));
+    for (token, change) in changes.filter(|(token, _)| token.index() < row.logits.len()) {
+        let logit = &mut blocks[token.index() / BLOCK].logits.to_mut()[token.index() % BLOCK];
+        *logit = (*logit + change).min(f32::MAX);
     }
+    for block in blocks.iter_mut().filter(|block| matches!(block.logits, Cow::Owned(_))) {
+        block.max = max(&block.logits);
+    }
+    blocks
 }
 
 /// A place in the order of tokens, which is by falling logit and then by rising id.
 #[derive(Clone, Copy)]
-struct Cut {
+struct Place {
     logit: f32,
     id: usize,
 }
 
-impl Cut {
-    fn at_least(logit: f32) -> Self {
+impl Place {
+    fn after_all(logit: f32) -> Self {
         Self { logit, id: usize::MAX }
     }
 
-    fn is_behind(self, logit: f32, id: usize) -> bool {
-        logit > self.logit || (logit == self.logit && id < self.id)
+    fn is_ahead_of(self, other: Self) -> bool {
+        self.logit > other.logit || (self.logit == other.logit && self.id < other.id)
     }
 }
 
-/// A row after its bans and boosts. Only the blocks that they touch are copied.
+/// The tokens ahead of a place, with their weight in each block and in all.
+struct Head {
+    end: Place,
+    masses: Vec<f64>,
+    mass: f64,
+}
+
 struct Tempered<'a> {
-    blocks: Vec<Cow<'a, [f32]>>,
-    maxima: Vec<f32>,
-    max: f32,
-    scale: f32,
+    blocks: Vec<Block<'a>>,
+    weights: Weights,
 }
 
-impl<'a> Tempered<'a> {
-    fn new(logits: &'a [f32], row: &Row<'_>, temperature: f32) -> Self {
-        let mut blocks: Vec<_> = logits.chunks(BLOCK).map(Cow::Borrowed).collect();
-        let bans = row.bans.iter().map(|&token| (token, f32::NEG_INFINITY));
-        for (token, change) in row.boosts.iter().copied().chain(bans) {
-            if token.index() < logits.len() {
-                blocks[token.index() / BLOCK].to_mut()[token.index() % BLOCK] += change;
-            }
-        }
-        let maxima: Vec<_> = blocks.iter().map(|block| max(block)).collect();
-        Self { max: max(&maxima), blocks, maxima, scale: temperature.recip() }
-    }
-
-    /// The token whose boost overflowed, if one did, for the search to report.
-    fn first_at_max(&self) -> Option<(TokenId, f32)> {
-        let id =
-            self.blocks.iter().flat_map(|block| block.iter()).position(|&logit| logit == f32::INFINITY)?;
-        Some((TokenId(id as u32), f32::INFINITY))
-    }
-
-    /// The weight of each block's tokens that are ahead of `cut`.
-    fn masses(&self, cut: Cut) -> Vec<f64> {
-        let mass = |(index, (block, &block_max)): (usize, (&Cow<'_, [f32]>, &f32))| {
-            if block_max < cut.logit {
+impl Tempered<'_> {
+    fn ahead_of(&self, end: Place) -> Head {
+        let mass = |(index, Block { logits, max }): (usize, &Block<'_>)| {
+            if *max < end.logit {
                 return 0.0;
             }
-            let (before, after) = block.split_at(cut.id.saturating_sub(index * BLOCK).min(block.len()));
-            let weights = Weights { max: self.max, scale: self.scale };
-            f64::from(weights.sum(before, cut.logit) + weights.sum(after, cut.logit.next_up()))
+            let (before, after) = logits.split_at(end.id.saturating_sub(index * BLOCK).min(logits.len()));
+            f64::from(self.weights.sum(before, end.logit) + self.weights.sum(after, end.logit.next_up()))
         };
-        self.blocks.iter().zip(&self.maxima).enumerate().map(mass).collect()
+        let masses: Vec<_> = self.blocks.iter().enumerate().map(mass).collect();
+        Head { end, mass: masses.iter().sum(), masses }
     }
 
-    /// One of the tokens ahead of `cut`, whose [`masses`](Self::masses) are given.
-    fn draw(&self, cut: Cut, masses: &[f64], stream: &mut Pcg64Mcg) -> Option<Cut> {
-        let index = pick(masses.iter().copied(), masses.iter().sum(), stream)?;
-        let (block, first_id) = (&self.blocks[index], index * BLOCK);
-        let weight = |(&logit, id): (&f32, usize)| {
-            if cut.is_behind(logit, id) { f64::from((logit - self.max) * self.scale).exp() } else { 0.0 }
-        };
-        let place = pick(block.iter().zip(first_id..).map(weight), masses[index], stream)?;
-        Some(Cut { logit: block[place], id: first_id + place })
+    /// One of the tokens of `head` that have less than `nucleus` ahead of them.
+    fn draw_within(&self, nucleus: Option<f64>, head: &Head, stream: &mut Pcg64Mcg) -> Option<Place> {
+        let mut drawn = self.draw(head, stream)?;
+        while let Some(nucleus) = nucleus.filter(|&nucleus| head.mass > nucleus) {
+            let ahead = self.ahead_of(drawn);
+            if ahead.mass < nucleus {
+                break;
+            }
+            drawn = self.draw(&ahead, stream)?;
+        }
+        Some(drawn)
+    }
+
+    /// Picks a block, then a token in it.
+    fn draw(&self, head: &Head, stream: &mut Pcg64Mcg) -> Option<Place> {
+        let index = pick(head.masses.iter().copied(), head.mass, stream)?;
+        let logits = &self.blocks[index].logits;
+        let place = |at: usize| Place { logit: logits[at], id: index * BLOCK + at };
+        let weight = |at| if place(at).is_ahead_of(head.end) { self.weights.of(logits[at]) } else { 0.0 };
+        pick((0..logits.len()).map(weight), head.masses[index], stream).map(place)
     }
 }

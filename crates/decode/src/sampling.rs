@@ -4,9 +4,9 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use crate::{Candidate, SettingsError};
+use crate::{Candidate, Method, SettingsError};
 
-/// A draw from the tokens that are allowed. The fields apply in their order, each to what the last left.
+/// A draw from the tokens that are allowed. Temperature, top-k, top-p and min-p apply in that order.
 /// The default changes nothing, and so draws from the model's own distribution.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,6 +19,8 @@ pub struct Sampling {
     pub top_p: f32,
     /// Keeps the tokens with at least this share of the likeliest one's probability.
     pub min_p: f32,
+    /// How many replies are drawn for each prompt. Asking for more keeps those that fewer gave.
+    pub samples: usize,
 }
 
 impl Default for Sampling {
@@ -28,7 +30,7 @@ impl Default for Sampling {
 }
 
 impl Sampling {
-    pub(crate) const PLAIN: Self = Self { temperature: 1.0, top_k: None, top_p: 1.0, min_p: 0.0 };
+    pub(crate) const PLAIN: Self = Self { temperature: 1.0, top_k: None, top_p: 1.0, min_p: 0.0, samples: 1 };
 
     pub(crate) fn validate(self) -> Result<(), SettingsError> {
         if !(self.temperature.is_normal() && self.temperature > 0.0) {
@@ -42,6 +44,9 @@ impl Sampling {
         }
         if !(0.0..=1.0).contains(&self.min_p) {
             return Err(SettingsError::MinP(self.min_p));
+        }
+        if !(1..=Method::MAX_WIDTH).contains(&self.samples) {
+            return Err(SettingsError::Samples(self.samples));
         }
         Ok(())
     }
@@ -81,6 +86,11 @@ pub(crate) fn pick(
     });
     // Rounding can leave a sliver past the last weight.
     drawn.or_else(|| weights.position(|weight| weight > 0.0))
+}
+
+/// The seed of a prompt's sample number `index`. Adding the two would hand it a neighbouring prompt's.
+pub(crate) fn seed_of_sample(seed: u64, index: usize) -> u64 {
+    if index == 0 { seed } else { stream_at(!seed, index).random() }
 }
 
 /// The seed's stream at `position`. The numbers after its first belong to later positions.

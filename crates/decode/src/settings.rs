@@ -1,66 +1,10 @@
-//! How to search.
+//! How to search, and what for.
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Sampling, SettingsError, TokenId};
-
-/// The length penalty that makes a score the mean log-probability of a step.
-pub(crate) const MEAN_PER_STEP: f32 = 1.0;
-
-/// How the next token is chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Method {
-    /// Always the likeliest token.
-    Greedy,
-    /// Beam search. It stops once `width` replies have finished and no live one, scored as it stands, beats
-    /// any of them, so under a length penalty it can miss a reply that would have caught up later.
-    Beam {
-        /// How many replies of a prompt are followed at once.
-        width: usize,
-        /// How many are returned, at most.
-        n_best: usize,
-        /// A score is `log_prob / steps^length_penalty`: 0 ranks by the sum, 1 by the mean.
-        length_penalty: f32,
-    },
-    /// A random draw.
-    Sample(Sampling),
-}
-
-impl Method {
-    /// The widest beam. A step weighs about the square of the width in candidates for each prompt.
-    pub const MAX_BEAM_WIDTH: usize = 1024;
-    /// The largest length penalty, of either sign. Far beyond it scores overflow.
-    pub const MAX_LENGTH_PENALTY: f32 = 8.0;
-
-    /// A beam that returns its one best reply by mean log-probability.
-    pub fn beam(width: usize) -> Self {
-        Self::Beam { width, n_best: 1, length_penalty: MEAN_PER_STEP }
-    }
-
-    /// A draw from the `k` likeliest tokens that are allowed, in proportion to their probabilities.
-    pub const fn top_k(k: usize) -> Self {
-        Self::Sample(Sampling { top_k: Some(k), ..Sampling::PLAIN })
-    }
-
-    fn validate(self) -> Result<(), SettingsError> {
-        match self {
-            Self::Beam { width, .. } if !(1..=Self::MAX_BEAM_WIDTH).contains(&width) => {
-                Err(SettingsError::BeamWidth(width))
-            }
-            Self::Beam { width, n_best, .. } if !(1..=width).contains(&n_best) => {
-                Err(SettingsError::NBest { n_best, width })
-            }
-            Self::Beam { length_penalty, .. }
-                if !(0.0..=Self::MAX_LENGTH_PENALTY).contains(&length_penalty.abs()) =>
-            {
-                Err(SettingsError::LengthPenalty(length_penalty))
-            }
-            Self::Sample(sampling) => sampling.validate(),
-            _ => Ok(()),
-        }
-    }
-}
+use crate::{Constraint, Method, SettingsError, TokenId};
 
 /// A method, and the limits that every method obeys.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,20 +12,41 @@ impl Method {
 pub struct Settings {
     /// How the next token is chosen.
     pub method: Method,
-    /// The end token is banned until a reply has this many tokens.
+    /// A token that would end a reply is banned until the reply has this many tokens.
     #[serde(default)]
     pub min_length: usize,
     /// The most steps taken. The end token takes a step, and a reply that has not ended by then is cut off.
     pub max_length: usize,
-    /// No n-gram of this order may occur twice in a reply.
+    /// A reply repeats no n-gram of this order, from itself or from its prompt's [`prefix`](Prompt::prefix).
     #[serde(default)]
     pub no_repeat_ngram: Option<usize>,
+    /// A reply copies no n-gram of this order from its prompt's [`context`](Prompt::context).
+    #[serde(default)]
+    pub no_context_ngram: Option<usize>,
+    /// Multiplies the negative score, or divides the positive score, of a token that is already in the reply
+    /// or the prefix. 1 changes nothing; with any other value the model is asked for dense rows.
+    #[serde(default = "no_penalty")]
+    pub repetition_penalty: f32,
+}
+
+fn no_penalty() -> f32 {
+    1.0
 }
 
 impl Settings {
-    /// Settings with no minimum length and no n-gram blocking.
+    /// The largest repetition penalty, and the reciprocal of the smallest.
+    pub const MAX_REPETITION_PENALTY: f32 = 1000.0;
+
+    /// Settings with no minimum length, n-gram blocking or repetition penalty.
     pub fn new(method: Method, max_length: usize) -> Self {
-        Self { method, min_length: 0, max_length, no_repeat_ngram: None }
+        Self {
+            method,
+            min_length: 0,
+            max_length,
+            no_repeat_ngram: None,
+            no_context_ngram: None,
+            repetition_penalty: no_penalty(),
+        }
     }
 
     /// Checks every range, as [`search`](crate::search()) does; call it to fail before loading a model.
@@ -96,15 +61,51 @@ impl Settings {
         if self.no_repeat_ngram == Some(0) {
             return Err(SettingsError::ZeroNgram);
         }
+        if self.no_context_ngram == Some(0) {
+            return Err(SettingsError::ZeroContextNgram);
+        }
+        let penalties = Self::MAX_REPETITION_PENALTY.recip()..=Self::MAX_REPETITION_PENALTY;
+        if !penalties.contains(&self.repetition_penalty) {
+            return Err(SettingsError::RepetitionPenalty(self.repetition_penalty));
+        }
         Ok(())
     }
 }
 
-/// The tokens of the model's vocabulary that the search treats specially.
+/// The tokens of the model's vocabulary that the search treats specially, each list in any order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SpecialTokens<'a> {
-    /// The token that ends a reply.
-    pub end: TokenId,
-    /// Tokens that are never generated, such as padding, in any order.
+    /// The tokens that end a reply, and are left out of it.
+    pub end: &'a [TokenId],
+    /// Tokens that are never generated, such as padding.
     pub banned: &'a [TokenId],
+}
+
+/// What the search knows of one prompt of a batch. The model holds its own copy of whatever it reads.
+#[derive(Clone, Default)]
+pub struct Prompt<'a> {
+    /// Decides the prompt's draws. Greedy and beam search ignore it.
+    pub seed: u64,
+    /// The tokens that the reply continues, such as a language model's prompt. They count towards repeats
+    /// and banned sequences. Leave it empty for an encoder and decoder.
+    pub prefix: &'a [TokenId],
+    /// The tokens that [`Settings::no_context_ngram`] keeps the reply from copying.
+    pub context: &'a [TokenId],
+    /// Rules for this prompt's replies, beyond the settings.
+    pub constraints: Vec<&'a dyn Constraint>,
+}
+
+impl Prompt<'_> {
+    /// A prompt with a seed and nothing else.
+    pub fn seeded(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+}
+
+impl fmt::Debug for Prompt<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Prompt");
+        fields.field("seed", &self.seed).field("prefix", &self.prefix).field("context", &self.context);
+        fields.finish_non_exhaustive()
+    }
 }

@@ -24,12 +24,13 @@ fn plain_best(logits: &[f32], row: &Row<'_>, k: usize) -> Vec<(TokenId, f64)> {
 #[test]
 fn best_agrees_with_a_plain_sort() {
     let mut rng = Pcg64Mcg::seed_from_u64(1);
-    for width in (1..140).chain([2047, 2049, 5000]) {
+    for width in (1..140).chain([2047, 2049, 5000, 20_001]) {
         // Quarter steps give many ties. Boosts fall between them, where rounding cannot decide the order.
         let logit =
             |_| if rng.random_bool(0.2) { f32::NEG_INFINITY } else { rng.random_range(40..80) as f32 / 4.0 };
         let logits: Vec<_> = (0..width).map(logit).collect();
-        let tokens = (0..width + 2).map(TokenId);
+        // A wide row has few bans and boosts, as the selection then skips most of its blocks.
+        let tokens = (0..width + 2).step_by(if width > 5000 { 500 } else { 1 }).map(TokenId);
         let bans: Vec<_> = tokens.clone().filter(|_| rng.random_bool(0.2)).collect();
         let boost = [2.125, -2.125][width as usize % 2];
         let boosts: Vec<_> = tokens.filter(|_| rng.random_bool(0.2)).map(|token| (token, boost)).collect();
@@ -67,4 +68,18 @@ fn a_shortlist_ignores_the_order_of_offers() {
         assert_eq!(shortlist.threshold(), -1.0);
         assert_eq!(shortlist.into_sorted(), Vec::from_iter((0..6).map(candidate)));
     }
+}
+
+#[test]
+fn banning_or_lowering_the_best_tokens_of_a_wide_row_loses_no_candidate() {
+    let mut rng = Pcg64Mcg::seed_from_u64(2);
+    let logits: Vec<_> = (0..30_000).map(|_| rng.random_range(-9.0..0.0)).collect();
+    let plain = Row { prompt: 0, parent: 0, tokens: &[], bans: &[], boosts: &[] };
+    let mut top: Vec<_> = plain_best(&logits, &plain, 12).into_iter().map(|best| best.0).collect();
+    top.sort();
+    let boosts: Vec<_> = top[6..].iter().map(|&token| (token, -1.0)).collect();
+    let row = Row { bans: &top[..6], boosts: &boosts, ..plain };
+    let best = Logits::new(logits.clone(), logits.len()).best(&[row], 5).remove(0);
+    let expected = plain_best(&logits, &row, 5);
+    assert!(best.iter().map(|found| found.token).eq(expected.iter().map(|best| best.0)));
 }

@@ -1,18 +1,15 @@
 //! Faults that users of other decoders have met.
 
-use wadai_decode::{Method, Settings};
+use wadai_decode::{BeamSearch, Method, Sampling, Settings};
 
 use crate::models::*;
-
-fn cost(nats: f32) -> f32 {
-    (-nats).exp()
-}
 
 #[test]
 fn a_reply_does_not_depend_on_its_batch() {
     let prompts = [11, 12, 13, 14, 15];
-    for method in METHODS {
-        let settings = Settings { no_repeat_ngram: Some(2), ..Settings::new(method, 12) };
+    for (method, repetition_penalty) in METHODS.into_iter().flat_map(|method| [(method, 1.0), (method, 1.3)])
+    {
+        let settings = Settings { no_repeat_ngram: Some(2), repetition_penalty, ..Settings::new(method, 12) };
         let in_batches_of = |size| -> Vec<_> {
             prompts.chunks(size).flat_map(|batch| run(Recurrent::new(batch), &settings, batch)).collect()
         };
@@ -49,6 +46,7 @@ fn ended_and_cut_off_replies_count_their_steps_alike() {
         _ => vec![('.', cost(1.0)), ('c', cost(1.0))],
     });
     let best = run_one(table, &Settings::new(beam(2, 2, 1.0), 3));
+    assert_eq!([best[0].steps, best[1].steps], [3, 3]);
     assert_eq!(spell_all(&best), ["ab", "abc"]);
     assert_eq!([best[0].ended, best[1].ended], [true, false]);
     for hypothesis in best {
@@ -65,7 +63,12 @@ fn ngram_blocking_bans_one_token_and_the_beam_lives_on() {
         "aba" => vec![('b', 0.6), ('c', 0.3), ('.', 0.1)],
         _ => vec![('.', 1.0)],
     });
-    for method in [Method::Greedy, Method::beam(2), Method::top_k(1)] {
+    for method in [
+        Method::Greedy,
+        Method::beam(2),
+        Method::top_k(1),
+        Method::Sample(Sampling { top_p: 0.1, ..NUCLEUS }),
+    ] {
         let best =
             |no_repeat_ngram| run_one(table, &Settings { no_repeat_ngram, ..Settings::new(method, 10) });
         assert_eq!(spell_all(&best(Some(2))), ["abac"]);
@@ -79,8 +82,10 @@ fn ngram_blocking_bans_one_token_and_the_beam_lives_on() {
 fn a_reply_stops_where_every_token_is_banned() {
     let table = Table(|_| vec![('a', 0.3), ('b', 0.2), ('.', 0.1)]);
     for method in METHODS {
-        let best =
-            run_one(table, &Settings { method, min_length: 5, max_length: 10, no_repeat_ngram: Some(1) });
+        let best = run_one(
+            table,
+            &Settings { min_length: 5, no_repeat_ngram: Some(1), ..Settings::new(method, 10) },
+        );
         assert!(!best.is_empty());
         for hypothesis in best {
             assert!(["ab", "ba"].contains(&&*spell(&hypothesis.tokens)));
@@ -94,7 +99,8 @@ fn a_reply_stops_where_every_token_is_banned() {
 fn a_first_step_with_no_token_gives_an_empty_reply() {
     for method in METHODS {
         let best = run_one(Table(|_| vec![]), &Settings::new(method, 10));
-        assert_eq!((spell_all(&best), best[0].score, best[0].ended), (vec![String::new()], 0.0, false));
+        assert_eq!(best.len(), if let Method::Sample(sampling) = method { sampling.samples } else { 1 });
+        assert!(best.iter().all(|reply| reply.tokens.is_empty() && reply.score == 0.0 && !reply.ended));
     }
 }
 
@@ -115,8 +121,10 @@ fn the_width_or_k_may_exceed_the_vocabulary() {
         _ => vec![('.', 1.0)],
     });
     assert_eq!(spell_all(&run_one(table, &Settings::new(beam(10, 10, 1.0), 5))), ["a", "b", "c", "d"]);
-    for k in [50, usize::MAX] {
-        let replies = run(table, &Settings::new(Method::top_k(k), 5), &Vec::from_iter(0..100));
+    let diverse = Method::Beam(BeamSearch { width: 12, n_best: 12, ..DIVERSE });
+    assert_eq!(spell_all(&run_one(table, &Settings::new(diverse, 5))), ["a", "b", "c", "d"]);
+    for method in [Method::top_k(50), Method::top_k(usize::MAX), Method::Sample(NUCLEUS)] {
+        let replies = run(table, &Settings::new(method, 5), &Vec::from_iter(0..100));
         let mut drawn = spell_all(&replies.concat());
         drawn.sort();
         drawn.dedup();

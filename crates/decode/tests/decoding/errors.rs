@@ -1,6 +1,9 @@
 //! Bad settings and broken models.
 
-use wadai_decode::{Logits, Method, Model, Row, SearchError, Settings, SettingsError, search};
+use wadai_decode::{
+    BeamSearch, Effects, History, Logits, Method, Model, Prompt, Row, RowByRow, Sampling, SearchError,
+    Settings, SettingsError, TokenId, search,
+};
 
 use crate::models::*;
 
@@ -16,12 +19,14 @@ impl Model for Fixed {
 }
 
 fn failure(answer: Result<Logits, &'static str>, settings: &Settings) -> SearchError<&'static str> {
-    search(&mut Fixed(answer), settings, SPECIAL, &[0, 0]).unwrap_err()
+    search(&mut Fixed(answer), settings, SPECIAL, &seeded(&[0, 0])).unwrap_err()
 }
 
 #[test]
 fn invalid_settings_are_refused_before_the_first_step() {
     let greedy = Settings::new(Method::Greedy, 5);
+    let beams = |beam| Settings::new(Method::Beam(beam), 5);
+    let sample = |sampling| Settings::new(Method::Sample(sampling), 5);
     for (settings, error) in [
         (Settings::new(Method::beam(0), 5), SettingsError::BeamWidth(0)),
         (Settings::new(Method::beam(1025), 5), SettingsError::BeamWidth(1025)),
@@ -32,6 +37,15 @@ fn invalid_settings_are_refused_before_the_first_step() {
         (Settings { max_length: 0, ..greedy }, SettingsError::ZeroMaxLength),
         (Settings { min_length: 6, ..greedy }, SettingsError::MinAboveMax { min: 6, max: 5 }),
         (Settings { no_repeat_ngram: Some(0), ..greedy }, SettingsError::ZeroNgram),
+        (Settings { no_context_ngram: Some(0), ..greedy }, SettingsError::ZeroContextNgram),
+        (Settings { repetition_penalty: 0.0, ..greedy }, SettingsError::RepetitionPenalty(0.0)),
+        (beams(BeamSearch { groups: 0, ..DIVERSE }), SettingsError::Groups { groups: 0, width: 4 }),
+        (beams(BeamSearch { groups: 3, ..DIVERSE }), SettingsError::Groups { groups: 3, width: 4 }),
+        (beams(BeamSearch { diversity: -1.0, ..DIVERSE }), SettingsError::Diversity(-1.0)),
+        (sample(Sampling { temperature: 0.0, ..NUCLEUS }), SettingsError::Temperature(0.0)),
+        (sample(Sampling { top_p: 0.0, ..NUCLEUS }), SettingsError::TopP(0.0)),
+        (sample(Sampling { min_p: 1.5, ..NUCLEUS }), SettingsError::MinP(1.5)),
+        (sample(Sampling { samples: 0, ..NUCLEUS }), SettingsError::Samples(0)),
     ] {
         assert_eq!(failure(Err("asked"), &settings), SearchError::Settings(error));
     }
@@ -63,13 +77,36 @@ fn one_broken_logit_anywhere_is_reported() {
 }
 
 #[test]
+fn a_boost_that_is_not_finite_is_reported() {
+    let broken = |history: History<'_>, next: &mut Effects| {
+        next.boost(TokenId(2), 1.0 / (1.0 - history.reply.len() as f32))
+    };
+    let prompts = [Prompt::default(), Prompt { constraints: vec![&broken], ..Prompt::default() }];
+    let result =
+        search(&mut Table(|_| vec![('a', 1.0)]), &Settings::new(Method::Greedy, 5), SPECIAL, &prompts);
+    assert_eq!(result, Err(SearchError::Boost { step: 1, prompt: 1 }));
+}
+
+#[test]
+fn a_row_by_row_model_reports_missing_states_and_uneven_rows() {
+    for widths in [vec![3], vec![3, 2, 4]] {
+        let mut model =
+            RowByRow::new(widths, |width: &mut usize, _: &Row<'_>| Ok::<_, ()>(vec![0.0; *width]));
+        let result = search(&mut model, &Settings::new(Method::Greedy, 5), SPECIAL, &seeded(&[0; 3]));
+        assert_eq!(result, Err(SearchError::Shape { step: 0, rows: 3 }));
+    }
+}
+
+#[test]
 fn settings_are_read_and_written_as_json() {
     let read = |json: &str| serde_json::from_str::<Settings>(json);
     let top_k = read(r#"{"method": {"sample": {"top_k": 10}}, "max_length": 32}"#).unwrap();
     assert_eq!(top_k, Settings::new(Method::top_k(10), 32));
     assert!(read(r#"{"method": {"sample": {"top_k": 10, "width": 5}}, "max_length": 32}"#).is_err());
+    let beam = read(r#"{"method": {"beam": {"width": 3}}, "max_length": 32}"#).unwrap();
+    assert_eq!(beam, Settings::new(Method::beam(3), 32));
     for method in METHODS {
-        let settings = Settings { method, min_length: 1, max_length: 9, no_repeat_ngram: Some(2) };
+        let settings = Settings { min_length: 1, no_repeat_ngram: Some(2), ..Settings::new(method, 9) };
         assert_eq!(read(&serde_json::to_string(&settings).unwrap()).unwrap(), settings);
     }
 }

@@ -2,7 +2,10 @@
 
 use std::convert::Infallible;
 
-use wadai_decode::{Candidate, Logits, Method, Model, Row, Settings, TokenId, search};
+use wadai_decode::{
+    BannedSequences, BeamSearch, Boost, Boosts, Candidate, Logits, Method, Model, Prompt, Row, RowByRow,
+    Sampling, Settings, StopSequences, TokenId, search,
+};
 
 use crate::models::*;
 
@@ -13,46 +16,13 @@ fn prompts() -> Vec<u64> {
 #[test]
 fn a_beam_of_one_and_a_draw_from_one_are_greedy() {
     let tokens = |method| {
-        let settings = Settings { method, min_length: 1, max_length: 8, no_repeat_ngram: Some(2) };
+        let settings = Settings { min_length: 1, no_repeat_ngram: Some(2), ..Settings::new(method, 8) };
         spell_all(&run(Recurrent::new(&prompts()), &settings, &prompts()).concat())
     };
     for method in [beam(1, 1, 0.0), beam(1, 1, 1.0), beam(1, 1, 3.0), Method::top_k(1)] {
         assert_eq!(tokens(method), tokens(Method::Greedy));
     }
     assert_ne!(tokens(Method::beam(2)), tokens(Method::Greedy));
-}
-
-/// Every reply of at most `steps` steps: its spelling, with its `.` if it ends, and its log-probability.
-fn every_reply(state: u64, steps: usize) -> Vec<(String, f32)> {
-    if steps == 0 {
-        return vec![(String::new(), 0.0)];
-    }
-    let logits = Recurrent::logits_in(state);
-    let normaliser = logits.iter().map(|logit| logit.exp()).sum::<f32>().ln();
-    let after = |token: TokenId| {
-        let rest = every_reply(
-            Recurrent::next_state(state, token),
-            if token == SPECIAL.end { 0 } else { steps - 1 },
-        );
-        let first = logits[token.index()] - normaliser;
-        rest.into_iter().map(move |(text, log_prob)| (spell(&[token]) + &text, first + log_prob))
-    };
-    (1..LETTERS.len() as u32).map(TokenId).flat_map(after).collect()
-}
-
-#[test]
-fn a_beam_wide_enough_is_exhaustive() {
-    for (prompt, penalty) in (0..12).zip([0.0, 0.6, 1.0].into_iter().cycle()) {
-        let score = |(text, log_prob): &(String, f32)| log_prob / (text.len() as f32).powf(penalty);
-        let mut expected = every_reply(prompt, 4);
-        expected.sort_by(|a, b| score(b).total_cmp(&score(a)));
-        let best = run_one(Recurrent::new(&[prompt]), &Settings::new(beam(400, 10, penalty), 4));
-        assert_eq!(best.len(), 10);
-        for (found, expected) in best.iter().zip(&expected) {
-            assert_eq!(spell(&found.tokens) + if found.ended { "." } else { "" }, expected.0);
-            assert_close(found.score, score(expected));
-        }
-    }
 }
 
 #[test]
@@ -89,7 +59,7 @@ fn top_k_draws_each_step_independently_from_the_best_k() {
 fn finished_rows_are_dropped_from_later_steps() {
     let mut model = Recurrent::new(&prompts());
     let replies =
-        search(&mut model, &Settings::new(Method::Greedy, 6), SPECIAL, &prompts()).unwrap().concat();
+        search(&mut model, &Settings::new(Method::Greedy, 6), SPECIAL, &seeded(&prompts())).unwrap().concat();
     assert_eq!(model.prompts_asked.len(), 6);
     assert!(model.prompts_asked[5].len() < replies.len());
     for (step, asked) in model.prompts_asked.iter().enumerate() {
@@ -125,11 +95,93 @@ impl Model for Generous {
 
 #[test]
 fn a_beam_asks_for_as_few_candidates_as_give_the_same_result() {
-    for (width, asked) in [(1, [1; 5]), (2, [2, 3, 3, 3, 2])] {
-        let settings = Settings { min_length: 1, ..Settings::new(beam(width, width, 1.0), 5) };
+    let diverse = Method::Beam(BeamSearch { width: 2, n_best: 2, diversity: 9.0, ..DIVERSE });
+    for (method, asked) in
+        [(beam(1, 1, 1.0), [1; 5]), (beam(2, 2, 1.0), [2, 3, 3, 3, 2]), (diverse, [2, 3, 3, 3, 2])]
+    {
+        let settings = Settings { min_length: 1, ..Settings::new(method, 5) };
         let mut generous = Generous(Recurrent::new(&prompts()), Vec::new());
-        let replies = search(&mut generous, &settings, SPECIAL, &prompts()).unwrap();
+        let replies = search(&mut generous, &settings, SPECIAL, &seeded(&prompts())).unwrap();
         assert_eq!(replies, run(Recurrent::new(&prompts()), &settings, &prompts()));
         assert_eq!(generous.1, asked);
+    }
+}
+
+#[test]
+fn a_model_that_cannot_reorder_its_cache_gives_the_same_replies() {
+    let read = |state: u64, tokens: &[TokenId]| tokens.iter().copied().fold(state, Recurrent::next_state);
+    for method in METHODS {
+        let (settings, prompts) = (Settings::new(method, 6), prompts());
+        let cloned = RowByRow::new(prompts.clone(), |state: &mut u64, row: &Row<'_>| {
+            *state = read(*state, &row.tokens[row.tokens.len().saturating_sub(1)..]);
+            Ok(Recurrent::logits_in(*state).to_vec())
+        });
+        let refed = RowByRow::new(vec![(); prompts.len()], |_: &mut (), row: &Row<'_>| {
+            Ok(Recurrent::logits_in(read(prompts[row.prompt], row.tokens)).to_vec())
+        });
+        let expected = run(Recurrent::new(&prompts), &settings, &prompts);
+        assert_eq!(run(cloned, &settings, &prompts), expected);
+        assert_eq!(run(refed, &settings, &prompts), expected);
+    }
+}
+
+#[test]
+fn a_prompt_has_one_row_at_first_and_never_more_than_the_width() {
+    for method in METHODS {
+        let mut model = Recurrent::new(&[1, 2]);
+        search(
+            &mut model,
+            &Settings { min_length: 4, ..Settings::new(method, 4) },
+            SPECIAL,
+            &seeded(&[1, 2]),
+        )
+        .unwrap();
+        assert_eq!(model.prompts_asked[0], [0, 1]);
+        assert_eq!(model.prompts_asked[3], [vec![0; method.width()], vec![1; method.width()]].concat());
+    }
+}
+
+#[test]
+fn constraints_reach_a_shortlist_and_leave_the_log_prob_the_models_own() {
+    let boosts = Boosts(vec![Boost { spellings: vec![tokens("abc")], bonus: 1.5, once: true }]);
+    let (banned, stops) =
+        (BannedSequences(vec![tokens("dd")]), StopSequences(vec![tokens("ca"), tokens("b")]));
+    let context = tokens("abdc");
+    let prompt = |seed| Prompt {
+        seed,
+        prefix: &context[..2],
+        context: &context,
+        constraints: vec![&boosts, &banned, &stops],
+    };
+    let batch = Vec::from_iter(prompts().into_iter().map(prompt));
+    for (method, repetition_penalty) in METHODS.into_iter().flat_map(|method| [(method, 1.0), (method, 1.3)])
+    {
+        let settings = Settings { no_context_ngram: Some(3), repetition_penalty, ..Settings::new(method, 6) };
+        let replies = search(&mut Recurrent::new(&prompts()), &settings, SPECIAL, &batch).unwrap();
+        for (best, state) in replies.iter().zip(prompts()) {
+            assert!(best.is_sorted_by(|a, b| a.score >= b.score));
+            for reply in best {
+                assert_close(reply.log_prob, Recurrent::log_prob(state, &spell_steps(reply)));
+            }
+        }
+        if repetition_penalty == 1.0 && !matches!(method, Method::Sample(Sampling { top_k: None, .. })) {
+            let mut shortlists = Shortlists(Recurrent::new(&prompts()));
+            assert_eq!(search(&mut shortlists, &settings, SPECIAL, &batch).unwrap(), replies);
+        }
+    }
+}
+
+/// Gives no dense row.
+struct Shortlists(Recurrent);
+
+impl Model for Shortlists {
+    type Error = Infallible;
+
+    fn logits(&mut self, _: &[Row<'_>]) -> Result<Logits, Infallible> {
+        unreachable!("these methods need no dense row")
+    }
+
+    fn best(&mut self, rows: &[Row<'_>], k: usize) -> Result<Vec<Vec<Candidate>>, Infallible> {
+        self.0.best(rows, k)
     }
 }

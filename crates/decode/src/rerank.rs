@@ -1,4 +1,4 @@
-//! MMI-bidi: reranking an N-best list by how well each reply also predicts its prompt.
+//! Choosing from an N-best list by something other than its own score.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ pub enum Pooling {
     Mean,
 }
 
-/// Reranking by maximum mutual information, Eq. (P6).
+/// MMI-bidi, Eq. (P6): reranking by how well each reply also predicts its prompt.
 ///
 /// ```
 /// use wadai_decode::{Mmi, Pooling, Scored};
@@ -80,6 +80,21 @@ impl Mmi {
     pub fn best(&self, list: impl IntoIterator<Item = (Scored, Scored)>) -> Option<usize> {
         first_highest(list.into_iter().map(|(forward, backward)| f64::from(self.score(forward, backward))))
     }
+}
+
+/// Minimum Bayes risk: the position of the reply with the most `utility(reply, reference)` in all, with each
+/// of `list` in turn as the reference, itself included. The earlier wins a tie; an empty list gives `None`.
+///
+/// References count equally, which suits samples. For a beam's list, weigh the utility by the reference's
+/// probability.
+///
+/// ```
+/// let shared_words = |a: &str, b: &str| a.split(' ').filter(|&x| b.split(' ').any(|y| x == y)).count();
+/// let samples = ["i like cats", "you like dogs", "i like dogs", "no idea"];
+/// assert_eq!(wadai_decode::min_bayes_risk(&samples, |a, b| shared_words(a, b) as f64), Some(2));
+/// ```
+pub fn min_bayes_risk<T>(list: &[T], mut utility: impl FnMut(&T, &T) -> f64) -> Option<usize> {
+    first_highest(list.iter().map(|reply| list.iter().map(|reference| utility(reply, reference)).sum()))
 }
 
 /// The position of the highest score, the earlier on a tie. NaN counts as `-inf`.
