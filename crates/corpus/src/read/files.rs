@@ -19,6 +19,8 @@ pub const MAX_RECORD_BYTES: usize = 16 << 20;
 /// The most that is read of a file that holds many dialogues and cannot be streamed.
 pub(super) const MAX_FILE_BYTES: usize = 256 << 20;
 
+pub(super) const BARE_RETURNS: &str = "lines end in a bare carriage return, not LF or CRLF";
+
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 pub(super) fn open(path: &Path) -> Result<File> {
@@ -71,11 +73,13 @@ impl<'a> Decoded<'a> {
         })?;
         let fault =
             |offset, what: &str| Err((lines_in(&text.as_bytes()[..offset]), format!("{what}: {hint}")));
-        // UTF-16 and ISO-2022-JP can pass for UTF-8, but for their zeros and escapes.
-        if let Some(offset) = text.find('\0') {
+        // UTF-16 and ISO-2022-JP can pass for UTF-8, but for their zeros and escapes. One look for either,
+        // with no early exit, is vectorised.
+        let is_suspect = text.bytes().fold(false, |found, byte| found | (byte == 0) | (byte == 0x1b));
+        if is_suspect && let Some(offset) = text.find('\0') {
             return fault(offset, "a zero byte shows that this is damaged, not text, or UTF-16 (utf-16le)");
         }
-        if let Some(offset) = text.find("\x1b$B") {
+        if is_suspect && let Some(offset) = text.find("\x1b$B") {
             return fault(offset, "this looks like iso-2022-jp");
         }
         match self.encoding.and_then(|given| Some((given, text.find(char::REPLACEMENT_CHARACTER)?))) {
@@ -131,6 +135,23 @@ pub(super) fn lines<'a>(
         }
     };
     (1..).map_while(move |number| read_line(number).transpose())
+}
+
+/// Every line of `input`, blank ones too, without its end or a byte order mark. Errors call the input `name`.
+///
+/// It may be gzipped. A line ends in LF or CRLF, or at the end, and holds at most [`MAX_RECORD_BYTES`].
+pub fn read_lines(name: &Path, input: impl Read, encoding: Option<Encoding>) -> Result<Vec<String>> {
+    let trim = |(_, mut line): (usize, String)| {
+        line.truncate(line.trim_end_matches(['\n', '\r']).len());
+        line.drain(..line.len() - line.trim_start_matches('\u{feff}').len());
+        line
+    };
+    let lines: Vec<_> = lines(name, input, encoding).map(|line| line.map(trim)).collect::<Result<_>>()?;
+    match &lines[..] {
+        // Among lines that end properly, a carriage return is white space.
+        [only] if only.contains('\r') => Err(Error::line(name, 1, BARE_RETURNS)),
+        _ => Ok(lines),
+    }
 }
 
 /// All that `reader` gives, unless that is more than `limit` bytes.

@@ -26,7 +26,7 @@ pub fn read_prompts<'a>(
                 .map_err(|cause| Error::line(name, number, cause))?
                 .into_dialogue(None, report))
         } else if line.contains('\r') {
-            Err(Error::line(name, number, "lines end in a bare carriage return, not LF or CRLF"))
+            Err(Error::line(name, number, files::BARE_RETURNS))
         } else {
             Ok(Dialogue::new((!is_blank(line)).then_some(line)))
         }

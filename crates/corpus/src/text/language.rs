@@ -23,14 +23,20 @@ pub enum Language {
 }
 
 impl Language {
+    /// Japanese if at least a quarter of `texts` hold kana or kanji, and otherwise English.
+    ///
     /// A minority is enough, as the Japanese rules can split English but not the other way round.
-    pub(super) fn resolve(self, train: &[Dialogue]) -> Self {
-        if self != Self::Auto {
-            return self;
+    pub fn of(texts: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let (mut japanese, mut all) = (0, 0);
+        for text in texts {
+            japanese += usize::from(!text.as_ref().is_ascii() && text.as_ref().contains(is_japanese));
+            all += 1;
         }
-        let turns = || train.iter().flat_map(|dialogue| &dialogue.turns);
-        let japanese = turns().filter(|turn| !turn.is_ascii() && turn.contains(is_japanese)).count();
-        if japanese > 0 && 4 * japanese >= turns().count() { Self::Japanese } else { Self::English }
+        if japanese > 0 && 4 * japanese >= all { Self::Japanese } else { Self::English }
+    }
+
+    pub(super) fn resolve(self, train: &[Dialogue]) -> Self {
+        if self == Self::Auto { Self::of(train.iter().flat_map(|dialogue| &dialogue.turns)) } else { self }
     }
 }
 
