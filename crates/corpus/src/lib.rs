@@ -53,6 +53,7 @@ pub use dialogue::Dialogue;
 pub use document::Document;
 pub use encode::{Encoder, Example, ExampleReport, VocabularyReport};
 pub use error::{Error, Result};
+pub use read::read_lines;
 pub use read::{Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, read_prompts};
 pub use settings::Settings;
 pub use split::{Split, SplitBy, SplitMethod, SplitReport};

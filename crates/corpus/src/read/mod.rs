@@ -24,7 +24,7 @@ use std::path::Path;
 
 use collector::Collector;
 pub(crate) use document::passages;
-pub use files::MAX_RECORD_BYTES;
+pub use files::{MAX_RECORD_BYTES, read_lines};
 pub(crate) use options::choices;
 pub use options::{Encoding, Format, ReadOptions};
 pub use prompts::read_prompts;
