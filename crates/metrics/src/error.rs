@@ -1,6 +1,6 @@
 //! Why no score can be given.
 
-use crate::MAX_ORDER;
+use crate::{MAX_ORDER, Tokeniser};
 
 /// Input or settings that cannot be scored.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,7 +55,7 @@ pub enum Error {
     #[expect(missing_docs, reason = "the message explains the fields")]
     NotAScore { rater: usize, item: usize, system: usize },
     /// No tokeniser has this name.
-    #[error("unknown tokeniser `{0}`; choose 13a, none or char")]
+    #[error("unknown tokeniser `{0}`; choose from {names}", names = Tokeniser::names())]
     UnknownTokeniser(String),
 }
 
@@ -69,6 +69,10 @@ pub(crate) fn check_not_empty<T>(hypotheses: &[T]) -> Result<(), Error> {
 
 pub(crate) fn check_counted(order: usize, counted: usize) -> Result<(), Error> {
     if (1..=counted).contains(&order) { Ok(()) } else { Err(Error::NotCounted { order, counted }) }
+}
+
+pub(crate) fn check_paired(expected: usize, found: usize) -> Result<(), Error> {
+    if expected == found { Ok(()) } else { Err(Error::Unpaired { expected, found }) }
 }
 
 /// There are hypotheses and references, and each set has a line for each hypothesis.

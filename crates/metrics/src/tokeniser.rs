@@ -6,9 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, mteval};
+use crate::{Error, mteval, signature};
 
-/// How a line is split into words. Each is printed and parsed by its name in sacreBLEU.
+/// How a line is split into words. Each is printed and parsed by its name, which but for `ja` is sacreBLEU's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -21,26 +21,74 @@ pub enum Tokeniser {
     None,
     /// `char`: every character but whitespace is a word.
     Char,
+    /// `ja`: Japanese words by rule, as `wadai-corpus` splits them. It always applies NFKC and lowercases.
+    #[cfg(feature = "japanese")]
+    #[serde(rename = "ja")]
+    Japanese,
 }
 
 impl Tokeniser {
-    const ALL: [Self; 3] = [Self::Mteval13a, Self::None, Self::Char];
+    const ALL: &[Self] = &[
+        Self::Mteval13a,
+        Self::None,
+        Self::Char,
+        #[cfg(feature = "japanese")]
+        Self::Japanese,
+    ];
+
+    /// `ja` if at least a quarter of `lines` hold kana or kanji, which `13a` would leave unsplit. Otherwise
+    /// `13a`.
+    #[cfg(feature = "japanese")]
+    pub fn suiting(lines: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        match wadai_corpus::Language::of(lines) {
+            wadai_corpus::Language::Japanese => Self::Japanese,
+            _ => Self::default(),
+        }
+    }
+
+    /// The words of `line`, joined by spaces.
+    pub fn split(self, line: &str, lowercase: bool) -> String {
+        let mut words = String::with_capacity(line.len() + 1);
+        self.prepare(line, Case::lower_if(lowercase)).for_each_word(|word| words.extend([word, " "]));
+        words.pop();
+        words
+    }
+
+    /// The signature of a measure that depends on nothing but the words, such as their number.
+    pub fn signature(self, lowercase: bool) -> String {
+        signature::words(self, Case::lower_if(lowercase))
+    }
+
+    pub(crate) fn names() -> String {
+        Vec::from_iter(Self::ALL.iter().map(|tokeniser| tokeniser.name())).join(", ")
+    }
 
     fn name(self) -> &'static str {
         match self {
             Self::Mteval13a => "13a",
             Self::None => "none",
             Self::Char => "char",
+            #[cfg(feature = "japanese")]
+            Self::Japanese => "ja",
         }
     }
 
     /// What becomes of letter case when `asked` is asked for.
     pub(crate) fn case(self, asked: Case) -> Case {
-        asked
+        match self {
+            #[cfg(feature = "japanese")]
+            Self::Japanese => Case::Lower,
+            _ => asked,
+        }
     }
 
     /// Makes the changes to a line's text that come before splitting it.
     pub(crate) fn prepare(self, line: &str, case: Case) -> Prepared<'_> {
+        #[cfg(feature = "japanese")]
+        if self == Self::Japanese {
+            let words = wadai_corpus::Tokenizer::japanese().tokenize(line);
+            return Prepared { text: words.join(" ").into(), tokeniser: Self::None };
+        }
         let line = line.trim_end_matches(is_space);
         let mut text =
             if case == Case::Lower { Cow::Owned(line.to_lowercase()) } else { Cow::Borrowed(line) };
@@ -92,7 +140,7 @@ impl FromStr for Tokeniser {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = Self::ALL.into_iter().find(|tokeniser| tokeniser.name().eq_ignore_ascii_case(name));
+        let known = Self::ALL.iter().copied().find(|tokeniser| tokeniser.name().eq_ignore_ascii_case(name));
         known.ok_or_else(|| Error::UnknownTokeniser(name.to_owned()))
     }
 }
@@ -108,8 +156,8 @@ impl Prepared<'_> {
         let text = &*self.text;
         match self.tokeniser {
             Tokeniser::Mteval13a => mteval::split(text, visit),
-            Tokeniser::None => text.split(is_space).filter(|word| !word.is_empty()).for_each(visit),
             Tokeniser::Char => text.matches(|character| !is_space(character)).for_each(visit),
+            _ => text.split(is_space).filter(|word| !word.is_empty()).for_each(visit),
         }
     }
 }
@@ -123,13 +171,6 @@ pub(crate) const fn is_space(character: char) -> bool {
 mod tests {
     use super::*;
 
-    fn split(tokeniser: Tokeniser, line: &str) -> String {
-        let prepared = tokeniser.prepare(line, Case::Mixed);
-        let mut words = Vec::new();
-        prepared.for_each_word(|word| words.push(word));
-        words.join(" ")
-    }
-
     #[test]
     fn mteval_splits_as_sacrebleu_does() {
         for (line, words) in [
@@ -141,20 +182,20 @@ mod tests {
             ("a<skipped>b c-\nd e\nf-\n", "ab cd e f-"),
             ("猫。\u{3000}é,ü\u{a0}x\u{1f}y", "猫。 é , ü x y"),
         ] {
-            assert_eq!(split(Tokeniser::Mteval13a, line), words);
+            assert_eq!(Tokeniser::Mteval13a.split(line, false), words);
         }
     }
 
     #[test]
     fn the_others_split_on_pythons_whitespace() {
         let line = " a,b\u{1c}猫\u{3000}&lt;\r\n";
-        assert_eq!(split(Tokeniser::None, line), "a,b 猫 &lt;");
-        assert_eq!(split(Tokeniser::Char, line), "a , b 猫 & l t ;");
+        assert_eq!(Tokeniser::None.split(line, false), "a,b 猫 &lt;");
+        assert_eq!(Tokeniser::Char.split(line, false), "a , b 猫 & l t ;");
     }
 
     #[test]
     fn names_parse_in_any_case() {
-        for tokeniser in Tokeniser::ALL {
+        for &tokeniser in Tokeniser::ALL {
             assert_eq!(tokeniser.to_string().to_uppercase().parse(), Ok(tokeniser));
         }
         assert_eq!("intl".parse::<Tokeniser>(), Err(Error::UnknownTokeniser("intl".into())));

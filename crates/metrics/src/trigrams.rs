@@ -6,7 +6,7 @@ use std::fmt;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::Tally;
+use crate::{Tally, Tokeniser};
 
 type Word = u32;
 
@@ -91,6 +91,11 @@ impl Trigrams {
             (trigrams(reply).map(|trigram| self.probability(trigram).ln()).sum(), tokens)
         };
         Tally::perplexity(Vec::from_iter(replies).into_par_iter().map(score).collect::<Vec<_>>())
+    }
+
+    /// Such as `lm:kn3|words:12328|case:lc|tok:13a|version:wadai-0.1.0`, given how the words were made.
+    pub fn signature(&self, tokeniser: Tokeniser, lowercase: bool) -> String {
+        format!("lm:kn3|words:{}|{}", self.words.len(), tokeniser.signature(lowercase))
     }
 
     fn probability(&self, [first, middle, last]: [Word; 3]) -> f64 {

@@ -2,6 +2,7 @@
 
 mod matches;
 mod sums;
+mod trie;
 
 use std::fmt;
 
@@ -72,11 +73,20 @@ impl Bleu {
 
     /// sacreBLEU's fields, and the order where it is not the usual one.
     pub fn signature(&self, reference_sets: usize) -> String {
+        self.signature_with("no", reference_sets)
+    }
+
+    /// That of the scores of [single sentences](BleuCounts::sentences).
+    pub fn sentence_signature(&self, reference_sets: usize) -> String {
+        self.signature_with("yes", reference_sets)
+    }
+
+    fn signature_with(&self, effective: &str, reference_sets: usize) -> String {
         let order =
             if self.max_order == USUAL_ORDER { String::new() } else { format!("|order:{}", self.max_order) };
         let (case, tokeniser) = (self.tokeniser.case(Case::lower_if(self.lowercase)), self.tokeniser);
         format!(
-            "nrefs:{reference_sets}|case:{case}|eff:no|tok:{tokeniser}|smooth:exp{order}|version:{VERSION}"
+            "nrefs:{reference_sets}|case:{case}|eff:{effective}|tok:{tokeniser}|smooth:exp{order}|version:{VERSION}"
         )
     }
 }
@@ -135,6 +145,11 @@ impl BleuCounts {
         Ok(self.tally(order, |sums| sums.sentence_bleu())?.per_line().unwrap_or_default())
     }
 
+    /// BLEU up to `order` as mteval gives it, from 0 to 1.
+    pub(crate) fn as_mteval(&self, order: usize) -> Result<Tally, Error> {
+        self.tally(order, |sums| sums.mteval_bleu())
+    }
+
     fn tally(&self, order: usize, formula: fn(Sums<'_>) -> f64) -> Result<Tally, Error> {
         check_counted(order, self.columns.len() / 2)?;
         Ok(Tally::additive(&self.columns[..=2 * order], move |sums| formula(Sums(sums))))
@@ -162,12 +177,14 @@ pub struct BleuScore {
     pub signature: String,
 }
 
+/// As sacreBLEU prints it. `{:#}` leaves out the signature.
 impl fmt::Display for BleuScore {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { score, brevity_penalty, hypothesis_length, reference_length, signature, .. } = self;
         let precisions =
             Vec::from_iter(self.precisions.iter().map(|precision| format!("{precision:.1}"))).join("/");
         write!(formatter, "BLEU = {score:.2} {precisions} (BP = {brevity_penalty:.3} ")?;
-        write!(formatter, "hyp_len = {hypothesis_length} ref_len = {reference_length}) {signature}")
+        write!(formatter, "hyp_len = {hypothesis_length} ref_len = {reference_length})")?;
+        if formatter.alternate() { Ok(()) } else { write!(formatter, " {signature}") }
     }
 }

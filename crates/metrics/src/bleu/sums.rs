@@ -20,6 +20,14 @@ impl Sums<'_> {
         Sums(&self.0[..=2 * orders.max(1)]).bleu()
     }
 
+    /// From 0 to 1. mteval smooths even when nothing matches, and gives an order with no n-gram precision 1.
+    pub fn mteval_bleu(self) -> f64 {
+        if self.orders()[0][0] == 0.0 {
+            return 0.0;
+        }
+        self.penalised_mean(self.smoothed().map(|precision| precision.unwrap_or(100.0))) / 100.0
+    }
+
     /// As sacreBLEU shows them, which is all 0 if nothing matches.
     pub fn precisions(self) -> impl Iterator<Item = f64> {
         let any_match = self.orders()[0][1] > 0.0;

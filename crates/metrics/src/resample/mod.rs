@@ -14,6 +14,7 @@ pub use replicates::Replicates;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Error;
+use crate::error::check_paired;
 use crate::signature::VERSION;
 use crate::tally::{Column, Statistics, Tally};
 
@@ -92,10 +93,7 @@ impl Resampler {
         tallies: impl IntoIterator<Item = &'a Tally>,
     ) -> Result<Vec<Replicates>, Error> {
         let tallies = Vec::from_iter(tallies);
-        let lines = self.group_of_line.len();
-        if let Some(other) = tallies.iter().find(|tally| tally.lines() != lines) {
-            return Err(Error::Unpaired { expected: lines, found: other.lines() });
-        }
+        tallies.iter().try_for_each(|tally| check_paired(self.group_of_line.len(), tally.lines()))?;
         let (mut columns, mut orders) = (Distinct(Vec::new()), Distinct(Vec::new()));
         let places = Vec::from_iter(tallies.iter().map(|tally| match &tally.statistics {
             Statistics::Additive(own) => own.iter().map(|column| columns.place(column)).collect(),

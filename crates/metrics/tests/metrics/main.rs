@@ -1,0 +1,11 @@
+//! The crate from outside.
+
+mod labels;
+mod ratings;
+mod resampling;
+mod text;
+
+#[track_caller]
+fn assert_near(actual: f64, expected: f64, tolerance: f64) {
+    assert!((actual - expected).abs() <= tolerance, "{actual} is not {expected}");
+}
