@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import lexical
+import metrics
 import networks
 import quality
 import startup
@@ -27,6 +28,7 @@ def trained(args: argparse.Namespace) -> None:
 
 
 PARTS = {"networks": networks.paper_size, "sizes": networks.other_sizes, "startup": startup.compare, "lexical": lexical.compare}
+PARTS |= {"metrics": metrics.compare}
 CORPUS_PARTS = {"quality": quality.quality, "trained": trained}
 
 
