@@ -54,7 +54,8 @@ pub use document::Document;
 pub use encode::{Encoder, Example, ExampleReport, VocabularyReport};
 pub use error::{Error, Result};
 pub use read::{
-    Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, Row, Table, read_prompts,
+    Columns, Count, Encoding, Format, MAX_RECORD_BYTES, ReadOptions, ReadReport, Row, Table, read_lines,
+    read_prompts,
 };
 pub use settings::Settings;
 pub use split::{Split, SplitBy, SplitMethod, SplitReport};
