@@ -28,7 +28,7 @@ def trained(args: argparse.Namespace) -> None:
 
 
 PARTS = {"networks": networks.paper_size, "sizes": networks.other_sizes, "startup": startup.compare, "lexical": lexical.compare}
-PARTS |= {"metrics": metrics.compare}
+PARTS |= {"baselines": networks.baselines, "metrics": metrics.compare}
 CORPUS_PARTS = {"quality": quality.quality, "trained": trained}
 
 

@@ -71,6 +71,18 @@ def other_sizes(args: Namespace) -> None:
         print_row(name, *cells)
 
 
+def baselines(args: Namespace) -> None:
+    """Beside eager PyTorch, plain and tuned, on three batches, at the paper's size and for one reply."""
+    jobs = [[*job, "--model", model] for model in ["s2s", "kg-s2s", "pgn", "kg-pgn"] for job in map(JOBS.get, ["train", "top-k", "top-k-1"])]
+    jobs += [["mmi", "--model", "s2s", "--batch", batch] for batch in ["16", "1"]]
+    print_header("Job", "PyTorch, ms", "Tuned, ms", "wadai, ms", "Speed-up", "Over tuned")
+    path = workload(args, 30_000)
+    for job in jobs:
+        results = measure(args, [path, *job, "--steps", "3"], {"eager": [], "tuned": ["--tuned"]}, {"wadai": []})
+        plain, tuned, ours = map(milliseconds, results.values())
+        print_row(f"`{' '.join(job)}`", *map(spread, [plain, tuned, ours]), ratio(plain, ours), ratio(tuned, ours))
+
+
 def trained(args: Namespace, runs: dict[str, Path]) -> None:
     """With the weights of a run of each model, beside PyTorch with the same."""
     from safetensors import safe_open

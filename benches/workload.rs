@@ -10,9 +10,9 @@ use candle_core::Device;
 use clap::{Parser, ValueEnum};
 use serde::{Deserialize, Serialize};
 use wadai_corpus::WordId;
-use wadai_decode::{Method, Settings};
+use wadai_decode::{BeamSearch, Method, Settings};
 use wadai_models::{
-    Architecture, Config, DeviceName, Model, Objective, Precision, Randomness, Reward, Sample, Seed,
+    Architecture, Config, DeviceName, Model, Objective, Precision, Randomness, Reply, Reward, Sample, Seed,
     TrainSettings, Trainer,
 };
 
@@ -22,6 +22,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Every reply has exactly this many tokens, so that every engine does the same work.
 const REPLY_TOKENS: usize = 20;
+const MMI_BEAM: usize = 20;
+/// MMI's reverse model scores this much of each context, about one turn.
+const UTTERANCE_TOKENS: usize = 15;
 
 /// Batches are taken in file order. The first pass warms up; the figure is the mean of the second.
 #[derive(Parser)]
@@ -30,6 +33,9 @@ struct Arguments {
     #[arg(requires = "job")]
     workload: Option<PathBuf>,
     job: Option<Job>,
+    /// In place of the Topic Drifter
+    #[arg(long)]
+    model: Option<Baseline>,
     #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
@@ -58,6 +64,15 @@ enum Job {
     TrainPmi,
     TopK,
     Beam,
+    Mmi,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Baseline {
+    S2s,
+    KgS2s,
+    Pgn,
+    KgPgn,
 }
 
 #[derive(Deserialize)]
@@ -128,15 +143,21 @@ fn model(arguments: &Arguments, architecture: Architecture) -> Result<Model> {
 }
 
 fn time(arguments: &Arguments, job: Job, batches: &[Vec<Sample>]) -> Result<f64> {
-    let (architecture, reward) = match job {
-        Job::TrainPmi => (Architecture::Seq2seq, Some(Reward { alpha: 0.1, tau: 0.8 })),
-        _ => (Architecture::TopicDrifter, None),
+    let reward = (job == Job::TrainPmi).then_some(Reward { alpha: 0.1, tau: 0.8 });
+    let architecture = match arguments.model.or(reward.map(|_| Baseline::S2s)) {
+        None => Architecture::TopicDrifter,
+        Some(Baseline::S2s) => Architecture::Seq2seq,
+        Some(Baseline::KgS2s) => Architecture::KgSeq2seq,
+        Some(Baseline::Pgn) => Architecture::Pointer,
+        Some(Baseline::KgPgn) => Architecture::KgPointer,
     };
+    let reverse = (job == Job::Mmi).then(|| model(arguments, Architecture::Seq2seq)).transpose()?;
     let mut model = model(arguments, architecture)?;
     let device = model.device().clone();
     let method = match job {
-        Job::TopK => Method::TopK { k: 10 },
+        Job::TopK => Method::top_k(10),
         Job::Beam => Method::beam(5),
+        Job::Mmi => Method::Beam(BeamSearch { n_best: MMI_BEAM, ..BeamSearch::new(MMI_BEAM) }),
         Job::Train | Job::TrainPmi => {
             let settings = TrainSettings {
                 objective: Objective { reward, ..Objective::default() },
@@ -148,9 +169,25 @@ fn time(arguments: &Arguments, job: Job, batches: &[Vec<Sample>]) -> Result<f64>
             });
         }
     };
-    let settings =
-        Settings { method, min_length: REPLY_TOKENS, max_length: REPLY_TOKENS, no_repeat_ngram: Some(2) };
-    seconds_per_batch(batches, &device, |batch| model.reply(batch, &settings, Seed(0)).map(drop))
+    let settings = Settings {
+        min_length: REPLY_TOKENS,
+        no_repeat_ngram: Some(2),
+        ..Settings::new(method, REPLY_TOKENS)
+    };
+    seconds_per_batch(batches, &device, |batch| {
+        let lists = model.reply(batch, &settings, Seed(0))?;
+        reverse.as_ref().map_or(Ok(()), |reverse| reverse.log_likelihoods(&reversed(batch, lists)).map(drop))
+    })
+}
+
+/// Each of the `lists`' replies as a context, with the start of its own context to score.
+fn reversed(batch: &[Sample], lists: Vec<Vec<Reply>>) -> Vec<Sample> {
+    let pairs =
+        batch.iter().zip(lists).flat_map(|(sample, list)| list.into_iter().map(move |reply| (sample, reply)));
+    let utterance = |sample: &Sample| sample.context.iter().copied().take(UTTERANCE_TOKENS).collect();
+    pairs
+        .map(|(sample, reply)| Sample { context: reply.words, reply: utterance(sample), ..Sample::default() })
+        .collect()
 }
 
 fn main() -> Result<()> {

@@ -52,10 +52,9 @@ fn main() -> anyhow::Result<()> {
     })?;
 
     let decoding = wadai_decode::Settings {
-        method: Method::beam(5),
         min_length: 1,
-        max_length: 32,
         no_repeat_ngram: Some(2),
+        ..wadai_decode::Settings::new(Method::beam(5), 32)
     };
     let (mut replies, mut references) = (Vec::new(), Vec::new());
     for (examples, samples) in examples[2].chunks(64).zip(test.chunks(64)) {

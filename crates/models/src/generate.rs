@@ -2,7 +2,7 @@
 
 use candle_core::Tensor;
 use wadai_corpus::WordId;
-use wadai_decode::{Candidate, Hypothesis, Logits, Row, Settings, SpecialTokens, TokenId};
+use wadai_decode::{Candidate, Hypothesis, Logits, Prompt, Row, Settings, SpecialTokens, TokenId};
 use wadai_kernels::{Copyable, Mixing, Projection, Segments, Step};
 
 use crate::batch::Sources;
@@ -41,10 +41,15 @@ impl Model {
             let words = sample.facts.iter().flatten().chain(&sample.context);
             words.fold(seed.of("replies"), |seed, word| seed.at(word.index())).0
         };
-        let seeds: Vec<_> = samples.iter().map(seed_of).collect();
-        let special = SpecialTokens { end: token(WordId::EOS), banned: &NEVER_SAID.map(token) };
+        let contexts =
+            Vec::from_iter(samples.iter().map(|s| Vec::from_iter(s.context.iter().copied().map(token))));
+        let prompts = samples
+            .iter()
+            .zip(&contexts)
+            .map(|(sample, context)| Prompt { context, ..Prompt::seeded(seed_of(sample)) });
+        let special = SpecialTokens { end: &[token(WordId::EOS)], banned: &NEVER_SAID.map(token) };
         let hypotheses = run_for(self.device(), || -> Result<_> {
-            Ok(wadai_decode::search(&mut self.session(samples)?, settings, special, &seeds)
+            Ok(wadai_decode::search(&mut self.session(samples)?, settings, special, &Vec::from_iter(prompts))
                 .map_err(Box::new)?)
         })?;
         Ok(hypotheses.into_iter().map(|best| best.into_iter().map(Reply::from).collect()).collect())

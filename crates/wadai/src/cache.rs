@@ -8,6 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use wadai_topic_drift::{Neighbours, WordVectors};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
@@ -43,17 +45,22 @@ impl Cache {
 
     /// The place of a result that depends on `inputs`, and on nothing else but the program.
     pub(crate) fn entry<I: Hash>(&self, inputs: impl FnOnce() -> I) -> Entry {
+        self.portable_entry(|| (build(), inputs()))
+    }
+
+    /// The same, for a result that may have been rounded by another build or processor.
+    pub(crate) fn portable_entry<I: Hash>(&self, inputs: impl FnOnce() -> I) -> Entry {
         Entry(self.0.as_ref().map(|folder| {
             let mut hasher = Xxh3::new();
-            (program(), inputs()).hash(&mut hasher);
+            (env!("CARGO_PKG_VERSION"), inputs()).hash(&mut hasher);
             let key = hasher.digest128();
             (folder.join(format!("{key:032x}.{EXTENSION}")), key as u64)
         }))
     }
 }
 
-/// What decides the last bit of a result: the version, the very build, and the processor's instructions.
-fn program() -> impl Hash {
+/// What decides the last bit of a result: the very build, and the processor's instructions.
+fn build() -> impl Hash {
     let build = env::current_exe().and_then(fs::metadata).map(|file| (file.len(), file.modified().ok()));
     #[cfg(target_arch = "x86_64")]
     let instructions = [
@@ -65,7 +72,7 @@ fn program() -> impl Hash {
     ];
     #[cfg(not(target_arch = "x86_64"))]
     let instructions = env::consts::ARCH;
-    (env!("CARGO_PKG_VERSION"), build.ok(), instructions)
+    (build.ok(), instructions)
 }
 
 /// A result that can be kept.
@@ -94,6 +101,19 @@ impl Kept for Neighbours {
     }
 }
 
+/// Any value, kept as JSON.
+struct Json<T>(T);
+
+impl<T: Serialize + DeserializeOwned> Kept for Json<T> {
+    fn store(&self) -> Vec<u8> {
+        serde_json::to_vec(&self.0).unwrap_or_default()
+    }
+
+    fn restore(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok().map(Self)
+    }
+}
+
 /// A file, and the seed of the checksum that it starts with, which ties its contents to its name.
 pub(crate) struct Entry(Option<(PathBuf, u64)>);
 
@@ -105,6 +125,13 @@ impl Entry {
             Some(result) => Ok(result),
             None => compute().inspect(|result| _ = write(&path, seed, &result.store(), MAX_BYTES)),
         }
+    }
+
+    pub fn or_compute_json<T: Serialize + DeserializeOwned>(
+        self,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        Ok(self.or_compute(|| compute().map(Json))?.0)
     }
 }
 

@@ -33,6 +33,10 @@ impl Compute {
         Self { cache, ..self }
     }
 
+    pub(crate) fn is_exact(&self) -> bool {
+        self.precision == Precision::Exact
+    }
+
     pub(crate) fn place(&self, model: Model) -> Result<Model> {
         Ok(model.on(&self.device, self.precision)?)
     }

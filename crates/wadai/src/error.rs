@@ -48,6 +48,9 @@ pub enum Error {
         /// The setting.
         min_count: u32,
     },
+    /// A comparison was asked to stop, and has saved what it had done.
+    #[error("stopped and saved; the same command goes on from there")]
+    Stopped,
     /// The dialogues to score have no replies.
     #[error("there are no replies to score")]
     NothingToScore,

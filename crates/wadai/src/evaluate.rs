@@ -1,10 +1,11 @@
 //! Scoring a run on dialogues.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wadai_corpus::{Dialogue, Example, ExampleReport};
-use wadai_metrics::{Bleu, Dist, Tokeniser, mean_length};
+use wadai_metrics::Tally;
 
-use crate::{Decoding, Error, Reply, Result, Run};
+use crate::judge::{Exam, Marks};
+use crate::{Cache, Decoding, Judge, Measure, Measures, Reply, Result, Run};
 
 /// A run's scores on some dialogues, and the replies that earned them.
 #[derive(Clone, Debug)]
@@ -24,27 +25,14 @@ pub struct Evaluation {
 pub struct Scores {
     /// The number of replies.
     pub examples: usize,
-    /// The references' perplexity per token under the model.
-    pub perplexity: f64,
-    /// The share of those tokens that are outside the vocabulary. They all count as the one word `<unk>`,
-    /// so a large share makes the perplexity look better than it is.
-    pub unknown_share: f64,
-    /// BLEU-4, from 0 to 100.
-    pub bleu: f64,
-    /// Cumulative BLEU-2.
-    pub bleu_2: f64,
-    /// Distinct words over all words of the replies.
-    pub dist_1: f64,
-    /// Distinct bigrams over all bigrams of the replies.
-    pub dist_2: f64,
-    /// The replies' words in all. dist-n falls as this grows.
+    /// Their words in all. dist-n falls as this grows.
     pub tokens: usize,
-    /// Words to a reply.
-    pub mean_length: f64,
-    /// The mean number of a reply's words that are drift words, for a model that has them.
-    pub drift_words_per_reply: Option<f64>,
-    /// The share of the replies' words that the lexicon predicted, for a model that has one.
-    pub predicted_word_use: Option<f64>,
+    /// Each measure that applies, with its interval.
+    #[serde(flatten)]
+    pub measures: Measures,
+    /// The share of the references' tokens that are outside the vocabulary. They all count as the one word
+    /// `<unk>`, so a large share makes the perplexity look better than it is.
+    pub unknown_share: f64,
     /// The settings of `bleu`, which is given words that the run has already tokenised.
     pub signature: String,
     /// How the replies were made.
@@ -63,17 +51,55 @@ pub struct Exchange {
     pub reference: String,
 }
 
+/// What a model expects of some examples, whatever its decoding.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Expectations {
+    /// Each reference's log-likelihood, and its number of tokens.
+    likelihoods: Vec<(f64, usize)>,
+    /// Whether p_td is over a half, from a model that drifts.
+    forecasts: Option<Vec<bool>>,
+    pub unknown_share: f64,
+}
+
+impl Expectations {
+    pub fn mark(&self, exam: &Exam) -> Marks {
+        let mut marks = vec![(Measure::Perplexity, Tally::perplexity(self.likelihoods.iter().copied()))];
+        marks.extend(
+            self.forecasts.iter().flat_map(|forecasts| exam.mark_forecasts(forecasts.iter().copied())),
+        );
+        marks
+    }
+}
+
 impl Run {
-    /// Replies wherever `dialogues` have a reply to learn, and scores the replies against the real ones.
-    /// For a held-out score, leave out those that the run was [trained on](Self::trained_on).
+    /// Replies wherever `dialogues` have a reply to learn, and scores the replies against the real ones, by the
+    /// measures that need nothing but the run. For a held-out score, leave out those that the run was
+    /// [trained on](Self::trained_on).
     pub fn evaluate(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<Evaluation> {
-        let encoder = &self.preparer.encoder;
-        let (examples, report) = encoder.examples(&self.with_background(dialogues));
-        if examples.is_empty() {
-            return Err(Error::NothingToScore);
-        }
+        self.evaluate_by(&Judge::new(self, None, &[], &Cache::default())?, dialogues, decoding)
+    }
+
+    /// Does what [`evaluate`](Self::evaluate) does, by every measure that `judge` has the tables for.
+    pub fn evaluate_by(
+        &self,
+        judge: &Judge,
+        dialogues: &[Dialogue],
+        decoding: &Decoding,
+    ) -> Result<Evaluation> {
+        let exam = Exam::new(judge, &self.with_background(dialogues))?;
+        let (encoder, (examples, report)) = (self.encoder(), self.examples(dialogues));
         let replies = self.reply_to_examples(&examples, decoding)?;
-        let scores = self.score(&examples, &report, &replies, decoding)?;
+        let words = exam.words_of(encoder, replies.iter().map(|reply| reply.words.clone()))?;
+        let expectations = self.expectations(&examples, &report)?;
+        let marks = exam.resample(&[exam.mark(&words)?, expectations.mark(&exam)].concat())?;
+        let scores = Scores {
+            examples: examples.len(),
+            tokens: words.iter().map(Vec::len).sum(),
+            measures: marks.iter().map(|(&measure, replicates)| (measure, replicates.estimate())).collect(),
+            unknown_share: expectations.unknown_share,
+            signature: exam.signature(),
+            decoding: decoding.clone(),
+        };
         let exchange = |(example, reply): (&Example, Reply)| Exchange {
             turn: encoder.decode(&example.last_turn(), example),
             reference: encoder.tokenizer().detokenize(example.reference(encoder.vocabulary())),
@@ -82,49 +108,15 @@ impl Run {
         Ok(Evaluation { scores, exchanges: examples.iter().zip(replies).map(exchange).collect(), report })
     }
 
-    fn score(
-        &self,
-        examples: &[Example],
-        report: &ExampleReport,
-        replies: &[Reply],
-        decoding: &Decoding,
-    ) -> Result<Scores> {
-        let vocabulary = self.preparer.encoder.vocabulary();
-        let references =
-            [examples.iter().map(|example| example.reference(vocabulary).join(" ")).collect::<Vec<_>>()];
-        let lines: Vec<_> = replies.iter().map(|reply| reply.words.join(" ")).collect();
-        let bleu = |max_order| {
-            Bleu { max_order, tokeniser: Tokeniser::None, lowercase: false }.score(&lines, &references)
-        };
-        let (bleu_4, dist_1) = (bleu(4)?, Dist::new(1).score(&lines)?);
-
-        let tokens: usize = replies.iter().map(|reply| reply.words.len()).sum();
-        let uses = |offered: fn(&Reply) -> &[String]| {
-            replies
-                .iter()
-                .flat_map(|reply| reply.words.iter().filter(|word| offered(reply).contains(word)))
-                .count() as f64
-        };
-        let model = self.settings().model;
-        Ok(Scores {
-            examples: examples.len(),
-            perplexity: self.model.perplexity(&self.preparer.dataset(examples))?,
+    pub(crate) fn expectations(&self, examples: &[Example], report: &ExampleReport) -> Result<Expectations> {
+        let scores = self.model.scores(&self.preparer.dataset(examples))?;
+        let lengths = examples.iter().map(Example::reply_len);
+        let forecasts = scores.iter().map(|score| Some(score.drift_probability? > 0.5));
+        Ok(Expectations {
+            likelihoods: scores.iter().map(|score| score.log_likelihood).zip(lengths.clone()).collect(),
+            forecasts: forecasts.collect::<Option<_>>().filter(|_| self.settings().drifts()),
             unknown_share: (report.unknown_reply_tokens + report.copyable_reply_tokens) as f64
-                / examples.iter().map(Example::reply_len).sum::<usize>() as f64,
-            bleu: bleu_4.score,
-            bleu_2: bleu(2)?.score,
-            dist_1: dist_1.score,
-            dist_2: Dist::new(2).score(&lines)?.score,
-            tokens,
-            mean_length: mean_length(&lines, Tokeniser::None)?,
-            drift_words_per_reply: model
-                .uses_drift_words()
-                .then(|| uses(|reply| &reply.drift_words) / replies.len() as f64),
-            predicted_word_use: model
-                .uses_predicted_words()
-                .then(|| uses(|reply| &reply.predicted_words) / tokens.max(1) as f64),
-            signature: bleu_4.signature.to_string(),
-            decoding: decoding.clone(),
+                / lengths.sum::<usize>() as f64,
         })
     }
 }

@@ -9,6 +9,7 @@
 //!
 //! A [`Run`] then [replies](Run::reply) through [`decode`], is [scored](Run::evaluate) through
 //! [`metrics`], and can be trained into a [folder](RunFolder) and [loaded](Run::load) from it.
+//! [`compare`] does all of that for many systems at once.
 //! [`Compute`] chooses the device, and many processes can [train together](RunFolder::lead). Without its
 //! default `cli` feature this crate has none of the command's dependencies.
 //!
@@ -34,10 +35,15 @@
 mod cache;
 pub mod compare;
 mod compute;
+mod decoding;
 mod error;
 mod evaluate;
+mod judge;
+mod material;
 mod measure;
+mod mmi;
 mod model_name;
+mod overrides;
 mod prepare;
 mod reply;
 mod run;
@@ -50,11 +56,14 @@ mod world;
 
 pub use cache::Cache;
 pub use compute::Compute;
+pub use decoding::{Decoding, DecodingChoices, MethodName};
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
+pub use judge::Judge;
 pub use measure::{Measure, Measures};
 pub use model_name::ModelName;
-pub use reply::{Decoding, Reply};
+pub use overrides::Overrides;
+pub use reply::Reply;
 pub use run::Run;
 pub use settings::{LexiconSettings, Settings};
 pub use store::RunFolder;
@@ -65,3 +74,9 @@ pub use {
     wadai_corpus as corpus, wadai_decode as decode, wadai_metrics as metrics, wadai_models as models,
     wadai_pmi_lexicon as pmi_lexicon, wadai_topic_drift as topic_drift,
 };
+
+/// Up to `count` of `items`, each from the middle of its share.
+pub fn evenly_spaced<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
+    let count = count.min(items.len());
+    (0..count).map(move |at| &items[(2 * at + 1) * items.len() / (2 * count)])
+}

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use wadai_models::Architecture;
 
 use crate::{Error, Result};
 
@@ -17,23 +18,49 @@ pub enum ModelName {
     TopicDrifter,
     /// A seq2seq rewarded for the words that a PMI lexicon predicts.
     PmiReward,
+    /// A baseline that attends to the context.
+    S2s,
+    /// A baseline that also starts from a memory network's summary of the facts.
+    KgS2s,
+    /// A baseline that copies from the context: a pointer-generator.
+    Pgn,
+    /// A baseline that copies from the context and the facts.
+    KgPgn,
+    /// A seq2seq from the reply to the utterance. It does not reply, but reranks others' replies by MMI.
+    Reverse,
 }
 
 impl ModelName {
-    /// Every model.
-    pub const ALL: [Self; 2] = [Self::TopicDrifter, Self::PmiReward];
+    /// Every model, the plainest first.
+    pub const ALL: [Self; 7] =
+        [Self::S2s, Self::KgS2s, Self::Pgn, Self::KgPgn, Self::TopicDrifter, Self::PmiReward, Self::Reverse];
 
     /// Its name in commands and files.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::TopicDrifter => "topic-drifter",
             Self::PmiReward => "pmi-reward",
+            Self::S2s => "s2s",
+            Self::KgS2s => "kg-s2s",
+            Self::Pgn => "pgn",
+            Self::KgPgn => "kg-pgn",
+            Self::Reverse => "reverse",
         }
     }
 
     /// Whether it reads facts.
     pub fn uses_facts(self) -> bool {
-        self == Self::TopicDrifter
+        matches!(self, Self::TopicDrifter | Self::KgS2s | Self::KgPgn)
+    }
+
+    pub(crate) fn architecture(self) -> Architecture {
+        match self {
+            Self::TopicDrifter => Architecture::TopicDrifter,
+            Self::PmiReward | Self::S2s | Self::Reverse => Architecture::Seq2seq,
+            Self::KgS2s => Architecture::KgSeq2seq,
+            Self::Pgn => Architecture::Pointer,
+            Self::KgPgn => Architecture::KgPointer,
+        }
     }
 
     pub(crate) fn uses_drift_words(self) -> bool {

@@ -1,12 +1,13 @@
 //! Examples to samples: what a run knows about words, apart from its network.
 
 use rayon::prelude::*;
-use wadai_corpus::{Corpus, Encoder, Example, ExampleReport, Split, WordId};
+use wadai_corpus::{Encoder, Example, WordId};
 use wadai_models::{Dataset, Sample};
 use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::{DriftLabel, Neighbours, Topics, WordVectors};
 
-use crate::{Cache, Result, Settings};
+use crate::mmi::reversed;
+use crate::{Cache, ModelName, Result, Settings};
 
 pub(crate) struct Preparer {
     pub settings: Settings,
@@ -17,42 +18,31 @@ pub(crate) struct Preparer {
     pub lexicon: Option<Lexicon>,
 }
 
-/// What training learns from and is judged on, each with what was cut from it.
-pub(crate) struct Examples {
-    pub train: (Vec<Example>, ExampleReport),
-    pub valid: (Vec<Example>, ExampleReport),
-}
-
 impl Preparer {
-    pub fn examples(&self, corpus: &Corpus) -> Examples {
-        let [train, valid] =
-            [Split::Train, Split::Valid].map(|split| self.encoder.examples(corpus.split(split)));
-        Examples { train, valid }
-    }
-
     /// Builds the tables that the model uses.
-    pub fn fit(&mut self, train: &[Example], vectors: &WordVectors, cache: &Cache) -> Result<()> {
-        let Settings { model, topics, lexicon, .. } = &self.settings;
-        let pairs = train.iter().map(|example| (example.context(), example.reply()));
-        let neighbours = || {
-            let entry = cache.entry(|| ("neighbours", vectors.to_bytes(), topics.neighbours));
-            entry.or_compute(|| Ok(Neighbours::new(vectors, topics.neighbours)))
-        };
-        self.neighbours = model.uses_drift_words().then(neighbours).transpose()?;
-        self.lexicon = model
-            .uses_predicted_words()
-            .then(|| Lexicon::count(self.encoder.vocabulary().len(), pairs, lexicon.min_count));
-        Ok(())
+    pub fn fit(
+        settings: &Settings,
+        encoder: Encoder,
+        train: &[Example],
+        vectors: &WordVectors,
+        cache: &Cache,
+    ) -> Result<Self> {
+        let Settings { model, topics, corpus, .. } = settings;
+        let neighbours = model.uses_drift_words().then(|| neighbours(vectors, topics.neighbours, cache));
+        let lexicon = || lexicon(&encoder, train, corpus.context_turns, settings.lexicon.min_count);
+        let lexicon = model.uses_predicted_words().then(lexicon);
+        Ok(Self { settings: settings.clone(), neighbours: neighbours.transpose()?, lexicon, encoder })
     }
 
     /// None, for a model that does not use them.
     pub fn topics(&self, example: &Example) -> Topics {
-        let Some(neighbours) = &self.neighbours else { return Topics::default() };
-        let (context, facts) = (example.context_content_words(), example.fact_content_words());
-        Topics::find(context, facts, |word| self.encoder.idf(word), neighbours, &self.settings.topics)
+        topics(example, &self.encoder, self.neighbours.as_ref(), &self.settings.topics)
     }
 
     pub fn samples<'a>(&self, examples: impl IndexedParallelIterator<Item = &'a Example>) -> Vec<Sample> {
+        if self.settings.model == ModelName::Reverse {
+            return examples.map(|example| reversed(example.context(), example.reply())).collect();
+        }
         let predictor = || self.lexicon.as_ref().map(Lexicon::predictor);
         let samples = examples.map_init(predictor, |predictor, example| {
             let (sample, topics) = (Sample::from(example), self.topics(example));
@@ -72,15 +62,51 @@ impl Preparer {
     pub fn dataset<'a>(&'a self, examples: &'a [Example]) -> impl Dataset {
         OnDemand { preparer: self, examples }
     }
+}
 
-    /// Each word as it was written.
-    pub fn spell<'a>(&self, words: impl IntoIterator<Item = &'a WordId>, example: &Example) -> Vec<String> {
-        words
-            .into_iter()
-            .filter_map(|&word| example.word(word, self.encoder.vocabulary()))
-            .map(str::to_owned)
-            .collect()
-    }
+/// With no `neighbours` there are none.
+pub(crate) fn topics(
+    example: &Example,
+    encoder: &Encoder,
+    neighbours: Option<&Neighbours>,
+    settings: &wadai_topic_drift::Settings,
+) -> Topics {
+    let Some(neighbours) = neighbours else { return Topics::default() };
+    let (context, facts) = (example.context_content_words(), example.fact_content_words());
+    Topics::find(context, facts, |word| encoder.idf(word), neighbours, settings)
+}
+
+/// The topic words and the drift words, the context's before the facts', each spelt once.
+pub(crate) fn spell_topics(
+    Topics { context, facts }: &Topics,
+    example: &Example,
+    encoder: &Encoder,
+) -> [Vec<String>; 2] {
+    [[&context.topic_words, &facts.topic_words], [&context.drift_words, &facts.drift_words]].map(
+        |[context, facts]| {
+            let words = [&context[..], facts].concat();
+            let firsts = words.iter().enumerate().filter(|&(at, word)| !words[..at].contains(word));
+            encoder.spell(firsts.map(|(_, word)| word), example)
+        },
+    )
+}
+
+pub(crate) fn neighbours(vectors: &WordVectors, count: usize, cache: &Cache) -> Result<Neighbours> {
+    cache
+        .entry(|| ("neighbours", vectors.to_bytes(), count))
+        .or_compute(|| Ok(Neighbours::new(vectors, count)))
+}
+
+/// Eq. (P1), from the last `turns` of each context to its reply.
+pub(crate) fn lexicon(encoder: &Encoder, train: &[Example], turns: usize, min_count: u32) -> Lexicon {
+    let pairs = train.iter().map(|example| (last_turns(&example.context(), turns).to_vec(), example.reply()));
+    Lexicon::count(encoder.vocabulary().len(), pairs, min_count)
+}
+
+/// The end of a `context` that holds at most `turns`.
+pub(crate) fn last_turns(context: &[WordId], turns: usize) -> &[WordId] {
+    let mut starts = (1..context.len()).rev().filter(|&start| context[start - 1] == WordId::SEP);
+    &context[starts.nth(turns.saturating_sub(1)).unwrap_or(0)..]
 }
 
 /// Makes samples a batch at a time: stored whole, they would take many times the examples' memory.
@@ -91,7 +117,10 @@ struct OnDemand<'a> {
 
 impl Dataset for OnDemand<'_> {
     fn reply_lengths(&self) -> Vec<usize> {
-        self.examples.iter().map(Example::reply_len).collect()
+        let is_reversed = self.preparer.settings.model == ModelName::Reverse;
+        let length =
+            |example: &Example| if is_reversed { example.context_len() + 1 } else { example.reply_len() };
+        self.examples.iter().map(length).collect()
     }
 
     fn samples(&self, indices: &[usize]) -> Vec<Sample> {
@@ -104,7 +133,6 @@ mod tests {
     use wadai_corpus::Dialogue;
 
     use super::*;
-    use crate::ModelName;
 
     /// The samples of `dialogues`, each word spelt out, where "cat" is near "dog" and "rain" near "snow".
     fn prepared(
@@ -120,8 +148,8 @@ mod tests {
             matrix[[vocabulary.id(word).unwrap().index(), axis]] = 1.;
         }
         let (examples, _) = encoder.examples(dialogues);
-        let mut preparer = Preparer { settings, encoder, neighbours: None, lexicon: None };
-        preparer.fit(&examples, &WordVectors::from_matrix(matrix).unwrap(), &Cache::default()).unwrap();
+        let vectors = WordVectors::from_matrix(matrix).unwrap();
+        let preparer = Preparer::fit(&settings, encoder, &examples, &vectors, &Cache::default()).unwrap();
         let spell = move |words: &[WordId]| {
             words.iter().filter_map(|&word| vocabulary.word(word)).collect::<Vec<_>>().join(" ")
         };
@@ -135,6 +163,19 @@ mod tests {
         let (samples, spell) = prepared(ModelName::TopicDrifter, &dialogues);
         assert_eq!([spell(&samples[0].context_drift), spell(&samples[0].fact_drift)], ["dog", "snow"]);
         assert_eq!(samples.iter().map(|sample| sample.drifts).collect::<Vec<_>>(), [false, true, true]);
+    }
+
+    #[test]
+    fn a_reverse_model_learns_the_last_turn_from_the_reply() {
+        let (samples, spell) = prepared(ModelName::Reverse, &[Dialogue::new(["cat", "dog", "rain snow"])]);
+        assert_eq!([spell(&samples[1].context), spell(&samples[1].reply)], ["rain snow", "dog <eos>"]);
+    }
+
+    #[test]
+    fn the_last_turns_are_whole() {
+        let context = [WordId(5), WordId::SEP, WordId(6), WordId(7), WordId::SEP, WordId(8)];
+        assert_eq!([1, 2, 3, 4].map(|turns| last_turns(&context, turns).len()), [1, 4, 6, 6]);
+        assert_eq!(last_turns(&[WordId::SEP], 1), [WordId::SEP]);
     }
 
     #[test]

@@ -3,49 +3,12 @@
 use rayon::prelude::*;
 use serde::Serialize;
 use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
-use wadai_decode::Method;
-use wadai_models::{Sample, Seed};
+use wadai_decode::Scored;
+use wadai_models::Sample;
 
-use crate::{Error, Result, Run};
-
-/// How replies are generated. [`Run::decoding`] gives the defaults.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Decoding {
-    /// The method, and the limits on a reply.
-    #[serde(flatten)]
-    pub search: wadai_decode::Settings,
-    /// With its prompt, decides a sampled reply.
-    pub seed: Seed,
-    /// The most prompts decoded at once. It changes speed and memory, not the replies.
-    #[serde(skip)]
-    pub batch_size: usize,
-}
-
-impl Decoding {
-    /// The most hypotheses followed at once. Each holds a logit for every word, so wide beams get
-    /// smaller batches.
-    const MAX_ROWS: usize = 1024;
-
-    /// Far longer than any turn that a model is trained on.
-    const MAX_LENGTH: usize = 1000;
-
-    /// Names the first impossible value, if there is one.
-    pub fn validate(&self) -> Result<()> {
-        if self.batch_size == 0 {
-            return Err(Error::Setting("the batch size must be at least 1".into()));
-        }
-        if self.search.max_length > Self::MAX_LENGTH {
-            return Err(Error::Setting(format!("a reply may be at most {} words long", Self::MAX_LENGTH)));
-        }
-        Ok(self.search.validate()?)
-    }
-
-    fn prompts_at_once(&self) -> usize {
-        let rows_each = if let Method::Beam { width, .. } = self.search.method { width } else { 1 };
-        self.batch_size.min(Self::MAX_ROWS / rows_each).max(1)
-    }
-}
+use crate::mmi::{Candidate, best};
+use crate::prepare::spell_topics;
+use crate::{Decoding, Error, ModelName, Result, Run};
 
 /// A reply, and the words that its model was offered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -56,11 +19,11 @@ pub struct Reply {
     pub text: String,
     /// The reply as the tokeniser's words.
     pub words: Vec<String>,
-    /// The topic words of the context and then of the facts, each once. Empty for `pmi-reward`.
+    /// The topic words of the context and then of the facts, each once, from a model that drifts.
     pub topic_words: Vec<String>,
     /// Their neighbours, each once.
     pub drift_words: Vec<String>,
-    /// The words that the PMI lexicon predicts, best first. Empty for `topic-drifter`.
+    /// The words that the PMI lexicon predicts, best first, from a model that is rewarded for them.
     pub predicted_words: Vec<String>,
 }
 
@@ -68,14 +31,7 @@ impl Run {
     /// The Topic Drifter paper's decoding: a draw from the best 10 words, with no bigram said twice.
     /// A reply has at least one word, and is at most as long as those trained on.
     pub fn decoding(&self) -> Decoding {
-        let max_length = self.settings().corpus.turn_tokens.min(Decoding::MAX_LENGTH);
-        let search = wadai_decode::Settings {
-            method: Method::TopK { k: 10 },
-            min_length: 1,
-            max_length,
-            no_repeat_ngram: Some(2),
-        };
-        Decoding { search, seed: self.settings().seed, batch_size: 64 }
+        Decoding::new(self.settings())
     }
 
     /// A reply to each dialogue's last turn, and a count of what was cut from the dialogues. One with no
@@ -90,29 +46,62 @@ impl Run {
         let mut replies = Vec::with_capacity(examples.len());
         for examples in examples.chunks(decoding.prompts_at_once()) {
             let samples = self.preparer.samples(examples.par_iter());
-            let generated = self.model.reply(&samples, &decoding.search, decoding.seed)?;
-            replies.par_extend((examples, &samples, &generated).into_par_iter().map(
-                |(example, sample, best)| {
-                    self.describe(best.first().map_or(&[], |reply| &reply.words), example, sample)
-                },
-            ));
+            let lists = self.search(examples, &samples, decoding)?;
+            let describe = |(example, sample, list): (_, _, &Vec<_>)| {
+                self.describe(best(list, decoding.mmi), example, sample)
+            };
+            replies.par_extend((examples, &samples, &lists).into_par_iter().map(describe));
         }
         Ok(replies)
     }
 
-    fn describe(&self, words: &[WordId], example: &Example, sample: &Sample) -> Reply {
-        let (preparer, topics) = (&self.preparer, self.preparer.topics(example));
-        let each_once = |sides: [Vec<WordId>; 2]| {
-            let words = sides.concat();
-            let firsts = words.iter().enumerate().filter(|&(at, word)| !words[..at].contains(word));
-            preparer.spell(firsts.map(|(_, word)| word), example)
+    /// All that the search gives for each example, before any reranking.
+    pub(crate) fn n_best(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<Candidate>>> {
+        decoding.validate()?;
+        let mut lists = Vec::with_capacity(examples.len());
+        for examples in examples.chunks(decoding.prompts_at_once()) {
+            lists.extend(self.search(examples, &self.preparer.samples(examples.par_iter()), decoding)?);
+        }
+        Ok(lists)
+    }
+
+    fn search(
+        &self,
+        examples: &[Example],
+        samples: &[Sample],
+        decoding: &Decoding,
+    ) -> Result<Vec<Vec<Candidate>>> {
+        if self.settings().model == ModelName::Reverse {
+            return Err(Error::Setting(
+                "a reverse model does not reply; give it to another run as --reverse".into(),
+            ));
+        }
+        let candidate = |reply: wadai_models::Reply| Candidate {
+            forward: Scored {
+                log_prob: reply.log_prob,
+                tokens: reply.words.len() + usize::from(reply.ended),
+            },
+            backward: None,
+            words: reply.words,
         };
+        let generated = self.model.reply(samples, &decoding.search, decoding.seed)?;
+        let mut lists =
+            Vec::from_iter(generated.into_iter().map(|list| list.into_iter().map(candidate).collect()));
+        if decoding.mmi.is_some() {
+            self.score_backward(examples, &mut lists)?;
+        }
+        Ok(lists)
+    }
+
+    fn describe(&self, words: &[WordId], example: &Example, sample: &Sample) -> Reply {
+        let encoder = self.encoder();
+        let [topic_words, drift_words] = spell_topics(&self.preparer.topics(example), example, encoder);
         Reply {
-            text: preparer.encoder.decode(words, example),
-            words: preparer.spell(words, example),
-            topic_words: each_once([topics.context.topic_words, topics.facts.topic_words]),
-            drift_words: each_once([topics.context.drift_words, topics.facts.drift_words]),
-            predicted_words: preparer.spell(&sample.predicted, example),
+            text: encoder.decode(words, example),
+            words: encoder.spell(words, example),
+            topic_words,
+            drift_words,
+            predicted_words: encoder.spell(&sample.predicted, example),
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use wadai_corpus::{Dialogue, Document, Encoder};
+use wadai_corpus::{Dialogue, Document, Encoder, Example, ExampleReport};
 use wadai_models::{History, Model};
 
 use crate::prepare::Preparer;
@@ -14,6 +15,8 @@ use crate::{Compute, Result, Settings};
 pub struct Run {
     pub(crate) preparer: Preparer,
     pub(crate) model: Model,
+    /// For MMI.
+    pub(crate) reverse: Option<Arc<Run>>,
     pub(crate) history: History,
     pub(crate) data: PathBuf,
     /// The facts that every training dialogue was given, for dialogues that bring none in their place.
@@ -45,6 +48,11 @@ impl Run {
     /// Where its corpus was.
     pub fn data(&self) -> &Path {
         &self.data
+    }
+
+    /// An example for every reply of `dialogues`.
+    pub(crate) fn examples(&self, dialogues: &[Dialogue]) -> (Vec<Example>, ExampleReport) {
+        self.encoder().examples(&self.with_background(dialogues))
     }
 
     pub(crate) fn with_background<'a>(&self, dialogues: &'a [Dialogue]) -> Cow<'a, [Dialogue]> {

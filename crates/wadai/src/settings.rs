@@ -1,17 +1,13 @@
 //! Everything that decides what a run learns.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
-use wadai_models::{Architecture, Config, Reward, Seed, TrainSettings};
+use wadai_models::{Config, Objective, Reward, Seed, TrainSettings};
 use wadai_topic_drift::BrokenWords;
 
-use crate::{Error, ModelName, Result};
-
-const MAX_FILE_BYTES: usize = 1 << 20;
+use crate::{Error, ModelName, Overrides, Result};
 
 /// How the PMI lexicon predicts a reply's words, Eq. (P2).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,31 +74,46 @@ impl Settings {
             lexicon: Default::default(),
             training: Default::default(),
         };
-        if model == ModelName::PmiReward {
-            (settings.corpus.context_turns, settings.corpus.facts) = (1, 0);
-            settings.training.objective.reward = Some(Reward::default());
+        if matches!(model, ModelName::PmiReward | ModelName::Reverse) {
+            settings.corpus.context_turns = 1;
         }
-        settings
+        settings.training.objective.reward = Some(Reward::default());
+        settings.without_unused()
     }
 
     /// Reads a TOML file, whose keys replace the model's defaults. `model` outranks the file's. A
-    /// relative path in it starts from the file's folder.
+    /// relative path in it starts from the file's folder. Its `[compare]` table is left to
+    /// [`Plan::read`](crate::compare::Plan::read).
     pub fn read(path: impl AsRef<Path>, model: Option<ModelName>) -> Result<Self> {
         let path = path.as_ref();
-        let file = File::open(path).map_err(Error::file(path))?;
-        let text = io::read_to_string(file.take(MAX_FILE_BYTES as u64 + 1)).map_err(Error::file(path))?;
-        if text.len() > MAX_FILE_BYTES {
-            return Err(Error::file(path)("a file of settings may be 1 MiB at most"));
-        }
-        // Reading it whole first gives errors that show the line.
-        let given: Self = toml::from_str(&text).map_err(Error::file(path))?;
-        let model = model.unwrap_or(given.model);
-        let mut table = Table::try_from(Self::new(model)).map_err(Error::file(path))?;
-        overlay(&mut table, text.parse().map_err(Error::file(path))?);
-        let mut settings = Self { model, ..table.try_into().map_err(Error::file(path))? };
-        settings.paths().for_each(|named| *named = path.with_file_name("").join(&named));
+        let (keys, _) = Overrides::read::<IgnoredAny>(path)?;
+        let settings = Self::from_keys(&keys.with("model", model)?).map_err(Error::file(path))?;
         settings.validate().map_err(Error::file(path))?;
         Ok(settings)
+    }
+
+    /// The defaults for the model that `keys` name, with the others in their place.
+    pub(crate) fn from_keys(keys: &Overrides) -> Result<Self> {
+        keys.over(&Self::new(keys.over(&Self::default())?.model))
+    }
+
+    /// The same, with every setting that its model has no use for at its default.
+    pub(crate) fn without_unused(mut self) -> Self {
+        let objective = &mut self.training.objective;
+        if !self.model.uses_facts() {
+            (self.corpus.facts, self.data.facts) = (0, Vec::new());
+            self.corpus.fact_tokens = wadai_corpus::Settings::default().fact_tokens;
+        }
+        if !self.model.uses_drift_words() {
+            let wadai_topic_drift::Settings { topic_share, neighbours, .. } = Default::default();
+            let Objective { switch_weight, drift_weight, .. } = Default::default();
+            (self.topics.topic_share, self.topics.neighbours) = (topic_share, neighbours);
+            (objective.switch_weight, objective.drift_weight) = (switch_weight, drift_weight);
+        }
+        if !self.model.uses_predicted_words() {
+            (self.lexicon, objective.reward) = (Default::default(), None);
+        }
+        self
     }
 
     /// Names the first impossible value, if there is one.
@@ -123,6 +134,11 @@ impl Settings {
             return Ok(());
         };
         Err(Error::Setting(problem))
+    }
+
+    /// Whether the model is offered any drift words.
+    pub(crate) fn drifts(&self) -> bool {
+        self.model.uses_drift_words() && self.topics.neighbours > 0
     }
 
     /// What is done with the broken words of a file of vectors, given `skip_broken_words`.
@@ -154,20 +170,7 @@ impl Settings {
     }
 
     pub(crate) fn network(&self, vocabulary: usize, embedding: usize) -> Config {
-        let architecture = match self.model {
-            ModelName::TopicDrifter => Architecture::TopicDrifter,
-            ModelName::PmiReward => Architecture::Seq2seq,
-        };
-        Config { architecture, vocabulary, embedding, hidden: self.hidden }
-    }
-}
-
-fn overlay(base: &mut Table, given: Table) {
-    for (key, value) in given {
-        match (base.get_mut(&key), value) {
-            (Some(Value::Table(base)), Value::Table(given)) => overlay(base, given),
-            (_, value) => _ = base.insert(key, value),
-        }
+        Config { architecture: self.model.architecture(), vocabulary, embedding, hidden: self.hidden }
     }
 }
 

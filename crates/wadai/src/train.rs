@@ -1,12 +1,12 @@
 //! From a corpus to a trained run.
 
-use wadai_corpus::{Corpus, Dialogue, Encoder, ExampleReport, Split, Tokenizer};
+use wadai_corpus::{Corpus, ExampleReport, Split, Tokenizer};
 use wadai_models::{Alone, Event, Group, History, Model, Trainer, Training};
-use wadai_topic_drift::WordVectors;
 
-use crate::prepare::{Examples, Preparer};
+use crate::material::{Examples, Material};
+use crate::prepare::Preparer;
 use crate::seen::Seen;
-use crate::{Cache, Compute, Error, Result, Run, Settings};
+use crate::{Compute, Error, Result, Run, Settings};
 
 /// News from training.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,9 @@ impl Run {
         settings: &Settings,
         mut report: impl FnMut(Progress),
     ) -> Result<Self> {
-        let (mut run, _, examples) = Self::untrained(compute, corpus, settings, &mut report)?;
+        let mut material = Material::new(corpus, &compute.cache);
+        let mut run = Self::untrained(compute, &mut material, settings, &mut report)?;
+        let examples = material.examples(settings)?;
         run.with_training(&Alone, &examples, |training, _| {
             report(examples.starting(training));
             while let Some(event) = training.advance()? {
@@ -77,35 +79,22 @@ impl Run {
     /// Everything that comes before the first step.
     pub(crate) fn untrained(
         compute: &Compute,
-        corpus: &Corpus,
+        material: &mut Material,
         settings: &Settings,
         report: &mut dyn FnMut(Progress),
-    ) -> Result<(Self, WordVectors, Examples)> {
+    ) -> Result<Self> {
         settings.validate()?;
-        let dialogues = corpus.split(Split::Train);
-        if dialogues.is_empty() {
-            return Err(Error::NoTrainingSplit);
-        }
-        let encoder = Encoder::fit(dialogues, &settings.corpus)?;
-        let words = encoder.vocabulary().len();
-        let (vectors, skipped_lines) = match &settings.vectors {
-            Some(path) => {
-                let broken = Settings::broken_words(settings.skip_broken_words);
-                let (vectors, file) = WordVectors::read(path, encoder.vocabulary(), broken)?;
-                (vectors, file.skipped_lines)
-            }
-            None => (corpus_vectors(&encoder, dialogues, settings, &compute.cache)?, Vec::new()),
-        };
+        let (made, encoder) = (material.vectors(settings)?, material.encoder(settings)?.clone());
+        let (vectors, words, corpus) = (&made.vectors, encoder.vocabulary().len(), material.corpus);
         report(Progress::Words {
             tokenizer: encoder.tokenizer(),
             words,
             with_vectors: vectors.words().count(),
-            skipped_lines: &skipped_lines,
+            skipped_lines: &made.skipped_lines,
         });
 
-        let mut preparer = Preparer { settings: settings.clone(), encoder, neighbours: None, lexicon: None };
-        let examples = preparer.examples(corpus);
-        preparer.fit(&examples.train.0, &vectors, &compute.cache)?;
+        let examples = material.examples(settings)?;
+        let preparer = Preparer::fit(settings, encoder, &examples.train.0, vectors, material.cache())?;
         let rewards = settings.training.objective.reward.is_some_and(|reward| reward.alpha > 0.);
         if rewards && preparer.lexicon.as_ref().is_some_and(|lexicon| lexicon.association_count() == 0) {
             return Err(Error::EmptyLexicon { min_count: settings.lexicon.min_count });
@@ -113,15 +102,15 @@ impl Run {
         let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
         let model = compute.place(model.with_word_vectors(|word| vectors.get(word))?)?;
 
-        let run = Self {
+        Ok(Self {
             preparer,
             model,
+            reverse: None,
             history: History::default(),
             data: corpus.path().to_owned(),
-            background: dialogues[0].background.clone(),
+            background: corpus.split(Split::Train)[0].background.clone(),
             seen: Seen::new(corpus),
-        };
-        Ok((run, vectors, examples))
+        })
     }
 
     /// Lends `drive` a training of this run's model, at its first step, and `group` for as long as that lives.
@@ -139,17 +128,4 @@ impl Run {
         self.history = training.history().clone();
         Ok(())
     }
-}
-
-fn corpus_vectors(
-    encoder: &Encoder,
-    dialogues: &[Dialogue],
-    settings: &Settings,
-    cache: &Cache,
-) -> Result<WordVectors> {
-    let (words, texts, seed) = (encoder.vocabulary().len(), encoder.sequences(dialogues), settings.seed.0);
-    // These two choose among the vectors, and have no part in making them.
-    let making = wadai_topic_drift::Settings { topic_share: 1., neighbours: 1, ..settings.topics.clone() };
-    let entry = cache.entry(|| ("vectors", words, &texts, format!("{making:?}"), seed));
-    entry.or_compute(|| Ok(WordVectors::from_corpus(words, texts, &making, seed)?))
 }

@@ -111,6 +111,11 @@ impl Encoder {
         self.tokenizer().detokenize(printed.filter_map(|&id| example.word(id, &self.vocabulary)))
     }
 
+    /// Each of `ids` as it was written in `example`.
+    pub fn spell<'a>(&self, ids: impl IntoIterator<Item = &'a WordId>, example: &Example) -> Vec<String> {
+        ids.into_iter().filter_map(|&id| example.word(id, &self.vocabulary)).map(str::to_owned).collect()
+    }
+
     fn encode(&self, dialogues: &[Dialogue], purpose: Purpose) -> (Vec<Example>, ExampleReport) {
         let readers = Readers::of(dialogues);
         let library = Library::new(&readers, self);

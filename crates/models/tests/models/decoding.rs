@@ -3,7 +3,7 @@
 use std::slice::from_ref;
 
 use wadai_corpus::WordId;
-use wadai_decode::{Method, Model as _, Row, Settings, TokenId};
+use wadai_decode::{BeamSearch, Method, Model as _, Row, Settings, TokenId};
 use wadai_models::{Architecture, Config, Model, Sample, Seed};
 
 use crate::support::*;
@@ -15,7 +15,7 @@ fn replies(model: &Model, samples: &[Sample], method: Method, seed: u64) -> Vec<
 }
 
 fn all_of_beam(width: usize) -> Method {
-    Method::Beam { width, n_best: width, length_penalty: 1. }
+    Method::Beam(BeamSearch { n_best: width, ..BeamSearch::new(width) })
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn no_reply_holds_a_special_token_or_another_examples_unknown_word() {
 fn a_reply_does_not_depend_on_its_batch() {
     for architecture in ARCHITECTURES {
         let (model, samples) = (model(architecture), samples());
-        for method in [Method::Greedy, all_of_beam(3), Method::TopK { k: 5 }] {
+        for method in [Method::Greedy, all_of_beam(3), Method::top_k(5)] {
             let in_batches_of = |size| {
                 samples.chunks(size).flat_map(|batch| replies(&model, batch, method, 7)).collect::<Vec<_>>()
             };
@@ -91,8 +91,7 @@ fn a_beam_of_one_is_greedy() {
 
 #[test]
 fn one_seed_gives_one_sample() {
-    let sampled =
-        |seed| replies(&model(Architecture::TopicDrifter), &samples(), Method::TopK { k: 10 }, seed);
+    let sampled = |seed| replies(&model(Architecture::TopicDrifter), &samples(), Method::top_k(10), seed);
     assert_eq!(sampled(1), sampled(1));
     assert_ne!(sampled(1), sampled(2));
 }
@@ -137,7 +136,7 @@ fn the_best_words_are_those_of_the_dense_distribution() {
 fn every_engine_gives_the_same_replies() {
     for architecture in ARCHITECTURES {
         let models = on_every_engine(|| model(architecture));
-        for method in [Method::Greedy, all_of_beam(3), Method::TopK { k: 5 }] {
+        for method in [Method::Greedy, all_of_beam(3), Method::top_k(5)] {
             let expected = replies(&models[0], &samples(), method, 7);
             models[1..].iter().for_each(|model| assert_eq!(replies(model, &samples(), method, 7), expected));
         }

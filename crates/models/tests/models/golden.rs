@@ -1,4 +1,4 @@
-//! Both models against the float64 answers of the PyTorch reference, on every engine.
+//! The models against the float64 answers of the PyTorch reference, on every engine.
 
 use std::collections::HashMap;
 
@@ -131,5 +131,19 @@ fn pmi_reward_losses_and_gradients() {
         Noise::Given(golden.0["noise"].to_dtype(DType::F32).unwrap().to_vec2().unwrap().into());
     for model in golden.models(Architecture::Seq2seq) {
         golden.assert_losses_and_gradients(&model, &objective, randomness.clone());
+    }
+}
+
+#[test]
+fn the_baselines_losses_and_gradients() {
+    for (name, architecture) in [
+        ("kg_s2s", Architecture::KgSeq2seq),
+        ("pgn", Architecture::Pointer),
+        ("kg_pgn", Architecture::KgPointer),
+    ] {
+        let golden = Golden::load(&format!("{name}.safetensors"));
+        for model in golden.models(architecture) {
+            golden.assert_losses_and_gradients(&model, &Objective::default(), randomness());
+        }
     }
 }

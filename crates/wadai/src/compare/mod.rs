@@ -1,5 +1,159 @@
-//! Many systems, trained alike and scored on the same examples.
+//! Many systems, trained alike and scored on the same examples by one [`Judge`].
+//!
+//! A [`Plan`] says what to compare, a [`CompareFolder`] keeps the runs and their replies, and the
+//! [`Comparison`] has a row for each system and for each yardstick.
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//!
+//! use wadai::compare::{CompareFolder, Plan};
+//! use wadai::corpus::Corpus;
+//! use wadai::{Compute, Measure};
+//!
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/dialogues.jsonl");
+//! # let out = tempfile::tempdir().unwrap();
+//! let mut plan = Plan::default();
+//! plan.shared = plan.shared.with("hidden", 8)?.with("training.max_steps", 2)?;
+//! plan.select(&["s2s", "pgn"])?;
+//!
+//! let (folder, corpus) = (CompareFolder::open(&out)?, Corpus::read(path)?);
+//! let comparison = folder.compare(&plan, &corpus, &Compute::default(), &AtomicBool::new(false), |_| {})?;
+//! assert_eq!(comparison.rows[1].name, "pgn");
+//! assert!(comparison.rows[1].differences[&Measure::Perplexity].estimate.interval.is_some());
+//! # Ok::<(), wadai::Error>(())
+//! ```
 
+mod examples;
+mod folder;
+mod lineup;
+mod plan;
 mod results;
+mod retrieval;
+mod table;
+mod trial;
+mod yardsticks;
 
+pub use folder::CompareFolder;
+pub use plan::{Claim, External, Plan, Sweep, System};
 pub use results::{Comparison, Example, Finding, Kind, Row, SweepRows, Trial, Verdict};
+
+use std::sync::atomic::AtomicBool;
+
+use lineup::{Contender, Lineup};
+use table::Table;
+use trial::Trials;
+use wadai_corpus::{Corpus, Dialogue, Split};
+use wadai_models::Seed;
+use yardsticks::Yardstick;
+
+use crate::judge::Exam;
+use crate::material::Material;
+use crate::{Compute, Error, Judge, Progress, Result, evenly_spaced};
+
+/// News from a comparison.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum News<'a> {
+    /// A run is being trained. One that was finished before brings no news.
+    Training {
+        /// Its place in the folder.
+        run: &'a str,
+        /// How it is going.
+        progress: Progress<'a>,
+    },
+    /// A row's model starts to reply, unless its replies were kept.
+    Replying {
+        /// The row's name.
+        row: &'a str,
+        /// The model's seed.
+        seed: Seed,
+    },
+}
+
+impl Plan {
+    /// Names the first mistake that can be found without the data.
+    pub fn validate(&self) -> Result<()> {
+        Lineup::new(self).map(drop)
+    }
+
+    /// The dialogues to score, and their split.
+    fn dialogues_of(&self, corpus: &Corpus) -> Result<(Vec<Dialogue>, Split)> {
+        let split = self.split.unwrap_or(Split::Test);
+        match corpus.split(split) {
+            [] => Err(Error::file(corpus.path())(format!(
+                "the {split} split is empty; choose another with --split"
+            ))),
+            all => Ok((evenly_spaced(all, self.dialogues.unwrap_or(usize::MAX)).cloned().collect(), split)),
+        }
+    }
+}
+
+impl CompareFolder {
+    /// Writes the examples that `plan` scores, for other systems to reply to, and gives their number:
+    /// `prompts.jsonl` has a dialogue a line, and `references.txt` a real reply a line.
+    pub fn export(&self, plan: &Plan, corpus: &Corpus, compute: &Compute) -> Result<usize> {
+        let ([drifter, rewarded], (dialogues, _)) = (Lineup::new(plan)?.judge, plan.dialogues_of(corpus)?);
+        let judge = Judge::fit(&mut Material::new(corpus, &compute.cache), &drifter, &rewarded)?;
+        let exam = Exam::new(&judge, &dialogues)?;
+        examples::export(self, &exam, &dialogues, &examples::describe(&exam, &dialogues))?;
+        Ok(exam.items.len())
+    }
+
+    /// [Exports](Self::export) the examples, trains and decodes whatever the folder still lacks, and scores every
+    /// row. When `stop` is set it saves, and fails with [`Error::Stopped`].
+    pub fn compare(
+        &self,
+        plan: &Plan,
+        corpus: &Corpus,
+        compute: &Compute,
+        stop: &AtomicBool,
+        mut report: impl FnMut(News),
+    ) -> Result<Comparison> {
+        let (lineup, (dialogues, split)) = (Lineup::new(plan)?, plan.dialogues_of(corpus)?);
+        let ([drifter, rewarded], mut material) = (&lineup.judge, Material::new(corpus, &compute.cache));
+        let judge = Judge::fit(&mut material, drifter, rewarded)?;
+        let exam = &Exam::new(&judge, &dialogues)?;
+        let mut table = Table::new(exam, examples::describe(exam, &dialogues));
+        examples::export(self, exam, &dialogues, &table.examples)?;
+
+        // The quick rows come first, so that a mistake in a file is found before any training.
+        for other in &lineup.external {
+            let replies = other.read(exam, drifter.data.encoding)?;
+            table.add(&other.name, Kind::External, &replies, &[exam.mark(&replies)?])?;
+        }
+        for yardstick in Yardstick::ALL {
+            let (replies, marks) = yardstick.sit(exam, &material.examples(drifter)?.train.0, drifter.seed)?;
+            table.add(yardstick.name(), Kind::Yardstick, &replies, &[marks])?;
+        }
+        let (folder, dialogues, report) = (self, (&dialogues[..], split), &mut report);
+        let mut trials = Trials { folder, compute, material, exam, dialogues, stop, report };
+        for contender in &lineup.contenders {
+            add_model(&mut table, &mut trials, contender, &lineup.seeds)?;
+        }
+
+        Ok(Comparison {
+            data: corpus.path().file_name().unwrap_or_default().display().to_string(),
+            split,
+            dialogues: exam.dialogues(),
+            rows: table.rows(lineup.baseline.as_deref()),
+            claims: lineup.claims.iter().map(|claim| table.test(claim, &lineup)).collect::<Result<_>>()?,
+            baseline: lineup.baseline,
+            sweeps: lineup.sweeps,
+            examples: table.examples,
+        })
+    }
+}
+
+fn add_model(table: &mut Table, trials: &mut Trials, contender: &Contender, seeds: &[Seed]) -> Result<()> {
+    let (mut marks, mut done, mut first) = (Vec::new(), Vec::new(), None);
+    for &seed in seeds {
+        let outcome = trials.run(contender, seed)?;
+        marks.push([trials.exam.mark(&outcome.replies)?, outcome.expectations.mark(trials.exam)].concat());
+        first.get_or_insert((outcome.replies, outcome.expectations.unknown_share));
+        done.push(outcome.trial);
+    }
+    let (replies, unknown_share) = first.unwrap_or_default();
+    let row = table.add(&contender.name, contender.kind, &replies, &marks)?;
+    (row.trials, row.unknown_share) = (done, Some(unknown_share));
+    Ok(())
+}

@@ -46,7 +46,7 @@ impl Source<'_> {
 }
 
 /// Replaces `path` with the file that `fill` writes, once that is safely on the disk.
-pub(super) fn write(path: &Path, fill: impl FnOnce(&Path) -> Converted<()>) -> Result<()> {
+pub(crate) fn write(path: &Path, fill: impl FnOnce(&Path) -> Converted<()>) -> Result<()> {
     let staging = path.with_file_name(STAGING);
     let write = || -> Converted<()> {
         let staged = staging.join("file");

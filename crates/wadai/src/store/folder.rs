@@ -11,6 +11,7 @@ use wadai_topic_drift::WordVectors;
 use super::checkpoints::{self, Checkpoints};
 use super::manifest::Manifest;
 use super::{FILES, MANIFEST, files, ranks};
+use crate::material::{Examples, Material};
 use crate::{Compute, Error, Progress, Result, Run, Settings};
 
 const LOCK: &str = ".wadai-lock";
@@ -47,19 +48,19 @@ impl RunFolder {
         Ok(Self { resumes: has_manifest(&folder.path), ..folder })
     }
 
+    /// The settings of the run in `path`, if there is one.
+    pub(crate) fn settings_in(path: &Path) -> Result<Option<Settings>> {
+        match Manifest::read(path) {
+            Err(Error::NoRun(_)) => Ok(None),
+            manifest => Ok(Some(manifest?.settings)),
+        }
+    }
+
     fn claim(path: &Path, check: impl Fn(&Path) -> Result<()>) -> Result<Self> {
         // Once before the lock, to leave no file in a folder that is refused, and once under it.
         check(path)?;
-        let lock = fs::create_dir_all(path)
-            .and_then(|()| File::create(path.join(LOCK)))
-            .map_err(Error::file(path))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(Error::Busy(path.to_owned())),
-            // Some network file systems have no locks, and runs must be possible there too.
-            Ok(()) | Err(TryLockError::Error(_)) => {
-                check(path).map(|()| Self { path: path.to_owned(), resumes: false, _lock: lock })
-            }
-        }
+        let lock = lock(path, LOCK)?;
+        check(path).map(|()| Self { path: path.to_owned(), resumes: false, _lock: lock })
     }
 
     /// Does what [`Run::train`] does, saving as it goes. When `stop` is set, it saves and returns a run
@@ -95,16 +96,28 @@ impl RunFolder {
         corpus: &Corpus,
         settings: &Settings,
         stop: &AtomicBool,
+        report: impl FnMut(Progress),
+    ) -> Result<Run> {
+        self.lead_from(group, compute, &mut Material::new(corpus, &compute.cache), settings, stop, report)
+    }
+
+    pub(crate) fn lead_from(
+        &self,
+        group: &dyn Group,
+        compute: &Compute,
+        material: &mut Material,
+        settings: &Settings,
+        stop: &AtomicBool,
         mut report: impl FnMut(Progress),
     ) -> Result<Run> {
-        let settings = settings.with_absolute_paths()?;
+        let (settings, corpus) = (settings.with_absolute_paths()?, material.corpus);
         let (mut run, manifest, examples) = if self.resumes {
             let (run, manifest) = self.reopen(corpus, &settings)?;
             (run.on(compute)?, manifest, None)
         } else {
-            let (run, vectors, examples) = Run::untrained(compute, corpus, &settings, &mut report)?;
-            let manifest = self.start(&run, &vectors)?;
-            (run, manifest, Some(examples))
+            let run = Run::untrained(compute, material, &settings, &mut report)?;
+            let manifest = self.start(&run, &material.vectors(&settings)?.vectors)?;
+            (run, manifest, Some(material.examples(&settings)?))
         };
         ranks::send(group, &self.path, &manifest, &run)?;
         if run.history.finished {
@@ -112,7 +125,7 @@ impl RunFolder {
             return checkpoints::remove_all_but(&self.path, 0).map(|()| run);
         }
 
-        let examples = examples.unwrap_or_else(|| run.preparer.examples(corpus));
+        let examples = examples.unwrap_or_else(|| Examples::new(run.encoder(), corpus).into());
         run.with_training(group, &examples, |training, group| {
             let mut checkpoints = Checkpoints::restore(&self.path, &manifest, training, &mut report)?;
             training.join(group)?;
@@ -163,6 +176,18 @@ impl RunFolder {
     }
 }
 
+/// Makes `folder` if need be, and holds the file `name` in it against other processes.
+pub(crate) fn lock(folder: &Path, name: &str) -> Result<File> {
+    let lock = fs::create_dir_all(folder)
+        .and_then(|()| File::create(folder.join(name)))
+        .map_err(Error::file(folder))?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::Busy(folder.to_owned())),
+        // Some network file systems have no locks, and runs must be possible there too.
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(lock),
+    }
+}
+
 /// Whether the files that have a run's names are ours. Other programs write a `run.json` too.
 fn holds_run(path: &Path) -> bool {
     path.join(STARTING).exists() || files::read(&path.join(MANIFEST), |json| files::version(&json)).is_ok()
@@ -178,7 +203,7 @@ fn require_no_clash(path: &Path) -> Result<()> {
     }
 }
 
-fn require_empty(path: &Path) -> Result<()> {
+pub(crate) fn require_empty(path: &Path) -> Result<()> {
     let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
     if entries.all(|entry| entry.file_name().as_encoded_bytes().starts_with(b".")) {
         Ok(())

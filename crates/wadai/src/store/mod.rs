@@ -8,7 +8,9 @@ mod ranks;
 mod saved;
 mod tensors;
 
+pub(crate) use files::write;
 pub use folder::RunFolder;
+pub(crate) use folder::{lock, require_empty};
 
 /// Of every file that has no version of its own. A change needs a migration from each earlier one.
 const FORMAT_VERSION: u32 = 1;

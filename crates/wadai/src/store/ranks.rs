@@ -9,6 +9,7 @@ use wadai_models::{Group, History, Model};
 use super::files::{self, Source};
 use super::manifest::Manifest;
 use super::{DICTIONARY, ENCODER, FACTS, LEXICON, MANIFEST, NEIGHBOURS, TRAINED_ON};
+use crate::material::Examples;
 use crate::{Compute, Error, Result, Run};
 
 /// What the other members get from the leader, so that they need not prepare, or see its folder.
@@ -46,7 +47,7 @@ impl Run {
         if run.change_in(corpus).is_some() {
             return Err(Error::file(corpus.path())("these dialogues or their facts are not those of rank 0"));
         }
-        let examples = run.preparer.examples(corpus);
+        let examples = Examples::new(run.encoder(), corpus);
         run.with_training(group, &examples, |training, group| {
             training.join(group)?;
             while training.advance()?.is_some() && !must_stop(group, stop) {}

@@ -64,7 +64,15 @@ impl Run {
         };
         let (model, rest) = rayon::join(model, read_rest);
         let ((preparer, background, seen), (history, model)) = (rest?, model?);
-        Ok(Self { preparer, model, history, data: manifest.data.clone().into(), background, seen })
+        Ok(Self {
+            preparer,
+            model,
+            reverse: None,
+            history,
+            data: manifest.data.clone().into(),
+            background,
+            seen,
+        })
     }
 
     /// Writes every file, the manifest last.

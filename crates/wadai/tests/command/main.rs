@@ -1,12 +1,16 @@
 //! The command, from outside.
 
 mod cache;
+mod compare;
 mod data;
 mod errors;
+mod mmi;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod rating;
 mod resuming;
 mod runs;
+mod score;
 mod stored;
 mod support;
 mod working;

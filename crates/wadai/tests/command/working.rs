@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wadai::corpus::{Corpus, Split};
 use wadai::metrics::{Bleu, Dist, Tokeniser};
-use wadai::{Evaluation, Run};
+use wadai::{Evaluation, Measure, Run};
 
 use crate::support::Folder;
 
@@ -27,7 +27,7 @@ fn each_line_gets_its_own_reply_whatever_the_batch() {
     let folder = Folder::with_run();
     let long = "violin ".repeat(100_000);
     let lines = ["hello", "", r#"{"turns": ["Hi", "An otter?"], "facts": "It swims."}"#, &long, "bye"];
-    for method in ["greedy", "beam", "top-k"] {
+    for method in ["greedy", "beam", "top-k", "sample"] {
         let arguments = format!("reply run --decode {method}");
         let (together, notes) = folder.succeed(&arguments, &lines.join("\r\n"));
         let apart = lines.map(|line| folder.succeed(&arguments, &format!("{line}\n")).0);
@@ -69,15 +69,18 @@ fn a_trained_drifter_copies_unseen_words_and_drifts() {
 fn eval_agrees_with_training_on_the_validation_split() {
     let folder = Folder::new();
     let pairs = &folder.json("inspect data.jsonl")["encoded"]["splits"]["valid"]["examples"];
-    for (model, own_score) in
-        [("topic-drifter", "drift_words_per_reply"), ("pmi-reward", "predicted_word_use")]
-    {
+    for model in ["topic-drifter", "pmi-reward", "s2s", "kg-s2s", "pgn", "kg-pgn"] {
         let history =
             folder.json(&format!("train data.jsonl --config tiny.toml --model {model} --out {model}"));
         let scores = folder.json(&format!("eval {model} --split valid"));
         assert_eq!((&scores["perplexity"], &scores["examples"]), (&history["kept"]["perplexity"], pairs));
-        for key in ["bleu", "bleu_2", "dist_1", "dist_2", "mean_length", own_score] {
-            assert!(scores[key].as_f64() > Some(0.), "{key} in {scores}");
+        for key in Measure::ALL.iter().map(|measure| measure.key()) {
+            let applies = model == "topic-drifter" || !key.starts_with("predictor");
+            assert_eq!(
+                [scores[key].is_number(), scores["intervals"][key].is_array()],
+                [applies; 2],
+                "{model}: {key}"
+            );
         }
     }
 }
@@ -150,9 +153,26 @@ fn scores_are_those_of_the_replies() {
     };
     let dist = |order| Dist::new(order).score(&replies).unwrap().score;
     assert_eq!(
-        [scores.bleu, scores.bleu_2, scores.dist_1, scores.dist_2],
+        [Measure::Bleu4, Measure::Bleu2, Measure::Dist1, Measure::Dist2].map(|m| scores
+            .measures
+            .get(m)
+            .unwrap()
+            .value),
         [bleu(4), bleu(2), dist(1), dist(2)]
     );
+}
+
+#[test]
+fn eval_counts_from_the_runs_own_data_or_not_at_all() {
+    let folder = Folder::with_run();
+    folder.write("new.jsonl", r#"{"turns": ["The otter?", "The violin."]}"#);
+    assert!(folder.json("eval run new.jsonl")["coherence"].is_number());
+    folder.write("data.jsonl", folder.read("new.jsonl"));
+    let scores = folder.json("eval run new.jsonl");
+    assert!(
+        scores["coherence"].is_null() && scores["reply_perplexity"].is_null() && scores["nist"].is_number()
+    );
+    assert!(folder.succeed("eval run new.jsonl", "").1.contains("own data has moved or changed"));
 }
 
 #[test]

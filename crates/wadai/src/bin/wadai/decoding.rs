@@ -1,32 +1,22 @@
 //! The options that `reply` and `eval` share.
 
-use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
-use wadai::decode::Method;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
 use wadai::models::Seed;
-use wadai::{Decoding, Run};
+use wadai::{Compute, Decoding, DecodingChoices, MethodName, Run};
+
+use crate::notes::note;
 
 #[derive(Args)]
 #[command(next_help_heading = "Decoding")]
 pub struct DecodingOptions {
-    /// How each word is chosen
-    #[arg(long, value_name = "METHOD", default_value = "top-k", ignore_case = true)]
-    decode: MethodName,
-    /// How many words top-k draws from [default: 10]
-    #[arg(long, value_name = "N")]
-    top_k: Option<usize>,
-    /// How many replies beam follows at once [default: 5]
-    #[arg(long, value_name = "N")]
-    beams: Option<usize>,
-    /// No run of N words occurs twice in a reply; 0 allows repeats [default: 2]
-    #[arg(long, value_name = "N")]
-    no_repeat_ngram: Option<usize>,
-    /// The fewest words in a reply [default: 1]
-    #[arg(long, value_name = "N")]
-    min_length: Option<usize>,
-    /// The most words in a reply [default: the run's turn_tokens]
-    #[arg(long, value_name = "N")]
-    max_length: Option<usize>,
+    #[command(flatten)]
+    choices: DecodingChoices,
+    /// A run of `--model reverse`, to rerank replies with. It implies --decode mmi
+    #[arg(long, value_name = "RUN")]
+    reverse: Option<PathBuf>,
     /// Decides sampled replies [default: the run's]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -35,30 +25,45 @@ pub struct DecodingOptions {
     batch_size: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum MethodName {
-    Greedy,
-    Beam,
-    TopK,
-}
-
 impl DecodingOptions {
-    pub fn apply(&self, run: &Run) -> Result<Decoding> {
-        ensure!(self.top_k.is_none() || self.decode == MethodName::TopK, "--top-k needs --decode top-k");
-        ensure!(self.beams.is_none() || self.decode == MethodName::Beam, "--beams needs --decode beam");
-        let mut decoding = run.decoding();
-        let search = &mut decoding.search;
-        search.method = match self.decode {
-            MethodName::Greedy => Method::Greedy,
-            MethodName::Beam => Method::beam(self.beams.unwrap_or(5)),
-            MethodName::TopK => self.top_k.map_or(search.method, |k| Method::TopK { k }),
-        };
-        search.no_repeat_ngram = self.no_repeat_ngram.or(search.no_repeat_ngram).filter(|&n| n > 0);
-        search.min_length = self.min_length.unwrap_or(search.min_length);
-        search.max_length = self.max_length.unwrap_or(search.max_length);
+    pub fn choices(&self) -> DecodingChoices {
+        let mut choices = self.choices.clone();
+        choices.method = choices.method.or(self.reverse.is_some().then_some(MethodName::Mmi));
+        choices
+    }
+
+    /// The run in `folder`, and how it is to reply.
+    pub fn open(&self, folder: &Path, compute: &Compute) -> Result<(Run, Decoding)> {
+        let choices = self.choices();
+        if let Some((key, methods)) = choices.unused().next() {
+            bail!("--{} needs --decode {methods}", key.replace('_', "-"));
+        }
+        let mut run = load(folder, compute)?;
+        let mut decoding = choices.decoding(run.settings())?;
+        match &self.reverse {
+            Some(reverse) if decoding.mmi.is_some() => run = run.with_reverse(load(reverse, compute)?)?,
+            Some(_) => bail!("--reverse needs --decode mmi"),
+            None => ensure!(
+                decoding.mmi.is_none(),
+                "--decode mmi needs --reverse RUN; `train --model reverse` makes one"
+            ),
+        }
         decoding.seed = self.seed.map_or(decoding.seed, Seed);
         decoding.batch_size = self.batch_size.unwrap_or(decoding.batch_size);
         decoding.validate()?;
-        Ok(decoding)
+        Ok((run, decoding))
     }
+}
+
+/// Opens a run to reply with, and says so if its training has not ended.
+fn load(folder: &Path, compute: &Compute) -> wadai::Result<Run> {
+    let run = Run::load(folder)?.on(compute)?;
+    if !run.history().finished {
+        note(format_args!(
+            "note: {} is unfinished; its weights are those after {}",
+            folder.display(),
+            run.history()
+        ));
+    }
+    Ok(run)
 }

@@ -7,13 +7,13 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use wadai::corpus::{Corpus, Dialogue, ReadOptions, Split, SplitMethod};
 use wadai::models::Precision;
-use wadai::{Compute, Exchange, Run, Scores};
+use wadai::{Cache, Compute, Exchange, Judge, Run, Scores, evenly_spaced};
 
+use crate::Output;
 use crate::decoding::DecodingOptions;
 use crate::device::DeviceOption;
 use crate::notes::{cut, dropped, note, note_counts};
 use crate::settings::DataOptions;
-use crate::{Output, evenly_spaced, load_run};
 
 /// A run's own held-out data usually has a few per cent.
 const MANY_UNKNOWN: f64 = 0.1;
@@ -41,11 +41,23 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, precision: Precision, output: &mut Output) -> Result<()> {
         let compute = Compute::new(self.device.name, precision)?;
-        let run = load_run(&self.run, &compute)?;
-        let decoding = self.decoding.apply(&run)?;
+        let (run, mut decoding) = self.decoding.open(&self.run, &compute)?;
         let corpus = self.corpus(&run)?;
         note_counts(dropped(corpus.report()));
-        let evaluation = run.evaluate(&self.dialogues(&run, &corpus)?, &decoding)?;
+        let dialogues = self.dialogues(&run, &corpus)?;
+
+        let reread = (!run.came_from(&corpus)).then(|| own_corpus(&run));
+        let own = reread.as_ref().map_or(Some(&corpus), Option::as_ref);
+        if own.is_none() {
+            note("note: the run's own data has moved or changed, so what is counted from it is not measured");
+        }
+        let split = |split| own.map_or(&[][..], |own| own.split(split));
+        if self.decoding.choices().tunes_lambda() {
+            decoding = run.tune_lambda(split(Split::Valid), &decoding)?;
+        }
+        let (_, vectors) = Run::load_words(&self.run)?;
+        let judge = Judge::new(&run, Some(&vectors), split(Split::Train), &Cache::from_environment())?;
+        let evaluation = run.evaluate_by(&judge, &dialogues, &decoding)?;
         note_counts(cut(&[evaluation.report]));
 
         if evaluation.scores.unknown_share > MANY_UNKNOWN {
@@ -65,12 +77,12 @@ impl Eval {
     /// Reads as training did, but for the facts, which the run has. Other data has its own format and
     /// encoding, and may lack the columns and speakers that were named.
     fn corpus(&self, run: &Run) -> Result<Corpus> {
-        let trained = ReadOptions { facts: Vec::new(), ..run.settings().data.clone() };
-        let read = |data: &Path, base| Corpus::read_with(data, &self.reading.over(base));
+        let (trained, given) = (read_as_trained(run), self.reading.keys()?);
+        let read = |data: &Path, base| -> Result<_> { Ok(Corpus::read_with(data, &given.over(&base)?)?) };
         match &self.data {
             Some(data) if !data.canonicalize().is_ok_and(|data| data == run.data()) => {
                 let alike = ReadOptions { format: None, encoding: None, ..trained };
-                Ok(read(data, alike).or_else(|_| read(data, ReadOptions::default()))?)
+                read(data, alike).or_else(|_| read(data, ReadOptions::default()))
             }
             _ => read(run.data(), trained).map_err(|error| {
                 anyhow!("{error}\nThat is the run's own data; if it has moved, give its path after the run's")
@@ -111,6 +123,18 @@ impl Eval {
     }
 }
 
+fn read_as_trained(run: &Run) -> ReadOptions {
+    ReadOptions { facts: Vec::new(), ..run.settings().data.clone() }
+}
+
+/// The data that `run` was trained on, if it is still where and as it was.
+fn own_corpus(run: &Run) -> Option<Corpus> {
+    // A pipe would be waited on for ever.
+    let is_stored = run.data().is_file() || run.data().is_dir();
+    let corpus = is_stored.then(|| Corpus::read_with(run.data(), &read_as_trained(run)))?.ok();
+    corpus.filter(|corpus| run.came_from(corpus))
+}
+
 fn print_exchange(out: &mut dyn Write, Exchange { turn, reply, reference, .. }: &Exchange) -> io::Result<()> {
     let lines = [
         ("turn", turn),
@@ -128,22 +152,15 @@ fn print_exchange(out: &mut dyn Write, Exchange { turn, reply, reference, .. }: 
 }
 
 fn print_scores(out: &mut dyn Write, scores: &Scores) -> io::Result<()> {
-    let rows = [
-        ("examples", Some(scores.examples as f64), 0),
-        ("perplexity", Some(scores.perplexity), 2),
-        ("unknown-word share", Some(scores.unknown_share), 3),
-        ("BLEU-4", Some(scores.bleu), 2),
-        ("BLEU-2", Some(scores.bleu_2), 2),
-        ("dist-1", Some(scores.dist_1), 3),
-        ("dist-2", Some(scores.dist_2), 3),
-        ("words in all", Some(scores.tokens as f64), 0),
-        ("words a reply", Some(scores.mean_length), 1),
-        ("drift words a reply", scores.drift_words_per_reply, 2),
-        ("predicted-word use", scores.predicted_word_use, 4),
-    ];
-    for (name, value, decimals) in rows {
-        value.map_or(Ok(()), |value| writeln!(out, "{name:<21}{value:.decimals$}"))?;
+    let mut line = |label: &str, text: String| writeln!(out, "{label:<29}{}", text.trim_end());
+    line("Examples", scores.examples.to_string())?;
+    line("Words in all", scores.tokens.to_string())?;
+    line("Unknown-word share", format!("{:.3}", scores.unknown_share))?;
+    for (measure, estimate) in scores.measures.iter() {
+        let (value, decimals) = (estimate.value, measure.decimals());
+        let interval = estimate.interval.map(|[low, high]| format!("[{low:.decimals$}, {high:.decimals$}]"));
+        line(measure.label(), format!("{value:<8.decimals$} {}", interval.unwrap_or_default()))?;
     }
-    writeln!(out, "{:<21}{}", "decoding", serde_json::to_string(&scores.decoding)?)?;
-    writeln!(out, "{:<21}{}", "BLEU signature", scores.signature)
+    line("Decoding", format!("{}, seed {}", scores.decoding, scores.decoding.seed.0))?;
+    line("BLEU signature", scores.signature.clone())
 }

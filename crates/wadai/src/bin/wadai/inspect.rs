@@ -11,10 +11,11 @@ use wadai::corpus::{
     Corpus, Encoder, Error, Example, ExampleReport, Format, Language, ReadReport, Split, SplitMethod,
     VocabularyReport,
 };
+use wadai::evenly_spaced;
 
+use crate::Output;
 use crate::notes::note;
 use crate::settings::SettingsOptions;
-use crate::{Output, evenly_spaced};
 
 #[derive(Args)]
 pub struct Inspect {

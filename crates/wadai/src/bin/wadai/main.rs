@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod compare;
 mod decoding;
 mod device;
 mod eval;
@@ -10,8 +11,12 @@ mod job;
 mod neighbours;
 mod notes;
 mod progress;
+mod rate;
 mod reply;
+mod report;
+mod score;
 mod settings;
+mod stop;
 mod train;
 
 use std::io::{self, ErrorKind, Write};
@@ -49,26 +54,18 @@ enum Command {
     Reply(reply::Reply),
     /// Score a run's replies against the real ones
     Eval(eval::Eval),
+    /// Score any system's replies, from files of text
+    Score(score::Score),
+    /// Train several models alike, and score them beside each other and beside yardsticks
+    Compare(Box<compare::Compare>),
+    /// Have people rate a comparison's replies
+    #[command(subcommand)]
+    Rate(rate::Rate),
     /// Show what is read from dialogue data, and what is cut or dropped
     Inspect(inspect::Inspect),
     /// Show the words nearest to a word, in a vector file or a run
     #[command(alias = "neighbors")]
     Neighbours(neighbours::Neighbours),
-}
-
-/// Opens a run to reply with, and says so if its training has not ended.
-fn load_run(folder: &std::path::Path, compute: &wadai::Compute) -> wadai::Result<wadai::Run> {
-    let run = wadai::Run::load(folder)?.on(compute)?;
-    if !run.history().finished {
-        note(format_args!("note: the run is unfinished; its weights are those after {}", run.history()));
-    }
-    Ok(run)
-}
-
-/// Up to `count` of `items`, each from the middle of its share.
-fn evenly_spaced<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
-    let count = count.min(items.len());
-    (0..count).map(move |at| &items[(2 * at + 1) * items.len() / (2 * count)])
 }
 
 /// Where results go, and in which form.
@@ -106,6 +103,9 @@ fn main() -> ExitCode {
         },
         Command::Reply(command) => command.run(precision, output),
         Command::Eval(command) => command.run(precision, output),
+        Command::Score(command) => command.run(output),
+        Command::Compare(command) => command.run(precision, output),
+        Command::Rate(command) => command.run(output),
         Command::Neighbours(command) => command.run(output),
         Command::Inspect(command) => command.run(output),
     })
@@ -129,9 +129,12 @@ fn exit_code(result: anyhow::Result<()>) -> ExitCode {
         Err(error) if error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
         }
-        Err(error) if error.is::<train::Stopped>() => {
+        Err(error)
+            if error.is::<train::Stopped>()
+                || matches!(error.downcast_ref(), Some(wadai::Error::Stopped)) =>
+        {
             note(error);
-            ExitCode::from(train::Stopped::EXIT_CODE)
+            ExitCode::from(stop::EXIT_CODE)
         }
         Err(error) => {
             note(format_args!("error: {error}{}", hint(&error).unwrap_or_default()));

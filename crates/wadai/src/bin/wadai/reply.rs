@@ -10,11 +10,11 @@ use wadai::Compute;
 use wadai::corpus::{Document, ReadReport, read_prompts};
 use wadai::models::Precision;
 
+use crate::Output;
 use crate::decoding::DecodingOptions;
 use crate::device::DeviceOption;
 use crate::notes::{cut, dropped, note_counts};
 use crate::settings::TextOptions;
-use crate::{Output, load_run};
 
 #[derive(Args)]
 pub struct Reply {
@@ -38,8 +38,7 @@ impl Reply {
             Some(path) => Box::new(File::open(path).map_err(|error| anyhow!("{}: {error}", path.display()))?),
             None => Box::new(io::stdin()),
         };
-        let run = load_run(&self.run, &compute)?;
-        let decoding = self.decoding.apply(&run)?;
+        let (run, decoding) = self.decoding.open(&self.run, &compute)?;
         let (model, TextOptions { encoding, facts }) = (run.settings().model, self.text);
         ensure!(facts.is_empty() || model.uses_facts(), "{model} reads no facts");
         let facts = Document::read_all(&facts, encoding)?;

@@ -2,20 +2,24 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::Args;
-use wadai::corpus::{Columns, Encoding, Format, Language, ReadOptions, SplitBy};
-use wadai::{ModelName, Settings};
+use serde_json::Value;
+use wadai::corpus::{Columns, Encoding, Format, Language, SplitBy};
+use wadai::{ModelName, Overrides, Settings};
 
 #[derive(Args)]
+#[command(next_help_heading = "Settings")]
 pub struct SettingsOptions {
-    /// topic-drifter (the default) or pmi-reward
+    /// topic-drifter (the default), pmi-reward, s2s, kg-s2s, pgn, kg-pgn, or reverse for MMI
     #[arg(long, value_name = "NAME")]
-    model: Option<ModelName>,
+    pub model: Option<ModelName>,
     /// A TOML file of settings. Options outrank it
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    #[command(flatten)]
-    data: DataOptions,
+    pub config: Option<PathBuf>,
+    /// Any key of that file, as in topics.neighbours=3; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, Value)>,
     /// english or japanese [default: told from the text]
     #[arg(long, value_name = "NAME")]
     language: Option<Language>,
@@ -25,20 +29,87 @@ pub struct SettingsOptions {
     /// The source folder of a MeCab dictionary (IPADIC), for better Japanese words
     #[arg(long, value_name = "FOLDER")]
     dictionary: Option<PathBuf>,
+    #[command(flatten)]
+    data: DataOptions,
 }
 
 impl SettingsOptions {
     pub fn read(&self) -> wadai::Result<Settings> {
-        let mut settings = match &self.config {
-            Some(path) => Settings::read(path, self.model)?,
-            None => Settings::new(self.model.unwrap_or_default()),
-        };
-        settings.data = self.data.over(settings.data);
-        let corpus = &mut settings.corpus;
-        corpus.language = self.language.unwrap_or(corpus.language);
-        corpus.tokenized |= self.tokenized;
-        corpus.dictionary = self.dictionary.clone().or(corpus.dictionary.take());
-        Ok(settings)
+        let keys = self.keys()?;
+        let model =
+            keys.has("model").then(|| keys.over(&Settings::default())).transpose()?.map(|named| named.model);
+        keys.over(&match &self.config {
+            Some(path) => Settings::read(path, model)?,
+            None => Settings::new(model.unwrap_or_default()),
+        })
+    }
+
+    /// What the options say, without the file.
+    pub fn keys(&self) -> wadai::Result<Overrides> {
+        let set =
+            self.set.iter().try_fold(Overrides::default(), |keys, (key, value)| keys.with(key, value))?;
+        set.with("model", self.model)?
+            .with("data", self.data.keys()?)?
+            .with("corpus.language", self.language)?
+            .with("corpus.tokenized", self.tokenized.then_some(true))?
+            .with("corpus.dictionary", &self.dictionary)
+    }
+}
+
+fn key_and_value(text: &str) -> anyhow::Result<(String, Value)> {
+    let (key, given) = text.split_once('=').context("it must be KEY=VALUE")?;
+    Ok((key.into(), value(given)))
+}
+
+/// A value as TOML has it, but that text needs no quotes.
+pub fn value(text: &str) -> Value {
+    let parsed = text.trim().parse::<toml::Value>().ok().filter(|value| !value.is_datetime());
+    parsed
+        .and_then(|value| value.try_into().ok())
+        .filter(|value: &Value| !value.is_null())
+        .unwrap_or_else(|| text.trim().into())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Training")]
+pub struct TrainingOptions {
+    /// The most passes over the data; the best on validation is kept [default: 10, more for a small corpus]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
+    /// Stop after this many epochs with no gain on validation; 0 never does [default: 3]
+    #[arg(long, value_name = "N")]
+    patience: Option<usize>,
+    /// Stop after this many steps
+    #[arg(long, value_name = "N")]
+    max_steps: Option<usize>,
+    /// Examples to a step [default: 64]
+    #[arg(long, value_name = "N")]
+    batch_size: Option<usize>,
+    /// Decides everything random [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Word vectors from GloVe, word2vec or fastText [default: computed from the data]
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<PathBuf>,
+    /// Pass over their words that are not valid UTF-8
+    #[arg(long)]
+    skip_broken_words: bool,
+    /// The reward's share of pmi-reward's loss, from 0 to 1 [default: 0.1]
+    #[arg(long, value_name = "X")]
+    alpha: Option<f64>,
+}
+
+impl TrainingOptions {
+    pub fn keys(&self) -> wadai::Result<Overrides> {
+        Overrides::default()
+            .with("seed", self.seed)?
+            .with("vectors", &self.vectors)?
+            .with("skip_broken_words", self.skip_broken_words.then_some(true))?
+            .with("training.epochs", self.epochs)?
+            .with("training.patience", self.patience)?
+            .with("training.max_steps", self.max_steps)?
+            .with("training.batch_size", self.batch_size)?
+            .with("training.objective.reward.alpha", self.alpha)
     }
 }
 
@@ -74,15 +145,14 @@ pub struct TextOptions {
 }
 
 impl DataOptions {
-    /// `base`, with whatever was given in its place.
-    pub fn over(&self, base: ReadOptions) -> ReadOptions {
-        ReadOptions {
-            format: self.format.or(base.format),
-            encoding: self.text.encoding.or(base.encoding),
-            split_by: self.split_by.unwrap_or(base.split_by),
-            reply_as: self.reply_as.clone().or(base.reply_as),
-            facts: if self.text.facts.is_empty() { base.facts } else { self.text.facts.clone() },
-            columns: self.columns.clone().unwrap_or(base.columns),
-        }
+    /// Those of [`ReadOptions`](wadai::corpus::ReadOptions) that were given.
+    pub fn keys(&self) -> wadai::Result<Overrides> {
+        Overrides::default()
+            .with("format", self.format)?
+            .with("encoding", self.text.encoding)?
+            .with("split_by", self.split_by)?
+            .with("reply_as", &self.reply_as)?
+            .with("facts", Some(&self.text.facts).filter(|files| !files.is_empty()))?
+            .with("columns", &self.columns)
     }
 }

@@ -61,7 +61,7 @@ const YARDSTICKS: &[(&str, &str)] = &[
     ("constant", "One reply, given to everything."),
     ("random", "A training reply, drawn at random."),
     ("source-words", "Content words of the context and facts, drawn at random."),
-    ("retrieval", "The training reply whose context is nearest."),
+    ("retrieval", "The reply to the training utterance that is nearest to the last turn."),
     ("majority-class", "Always the commoner drift label."),
     (REFERENCES, "The real replies, by the measures that need no reference."),
 ];
@@ -157,7 +157,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 fn main_note(comparison: &Comparison) -> String {
     let note = "Higher dist and Coh are not better in themselves: random words can beat people on both. Read \
-                them beside the references' level and the reply perplexity.";
+                them beside the references' level and the reply perplexity, which is too low for the yardsticks \
+                that repeat training replies.";
     match shown(comparison).filter_map(|row| row.unknown_share).reduce(f64::max) {
         Some(share) => {
             format!("{note} Perplexity counts up to {:.1}% of the tokens as unknown.", 100. * share)

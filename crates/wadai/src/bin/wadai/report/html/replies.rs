@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use unicode_width::UnicodeWidthChar;
 use wadai::compare::{Comparison, Example, Kind, Row};
+use wadai::evenly_spaced;
 
-use crate::evenly_spaced;
 use crate::report::REFERENCES;
 use crate::report::contents::{counted, shown};
 use crate::report::table::one_line;

@@ -1,0 +1,201 @@
+//! A plan worked out to the settings of each row, and checked before any training.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use wadai_models::Seed;
+
+use super::yardsticks::Yardstick;
+use super::{Claim, External, Kind, Plan, Sweep, SweepRows, System};
+use crate::{Decoding, DecodingChoices, Error, ModelName, Overrides, Result, Settings};
+
+/// Far more than anyone would wait for.
+const MAX_TRIALS: usize = 10_000;
+
+pub(super) struct Lineup {
+    pub contenders: Vec<Contender>,
+    pub external: Vec<External>,
+    pub sweeps: Vec<SweepRows>,
+    pub claims: Vec<Claim>,
+    pub baseline: Option<String>,
+    pub seeds: Vec<Seed>,
+    /// The settings of the Topic Drifter and the PMI-reward model that the judge is made from.
+    pub judge: [Settings; 2],
+    /// Each name that a row goes by, and the row's own. A swept value that changes nothing has no row of its own.
+    names: BTreeMap<String, String>,
+}
+
+/// A row that needs a model.
+pub(super) struct Contender {
+    pub name: String,
+    pub kind: Kind,
+    pub settings: Settings,
+    pub choices: DecodingChoices,
+    /// For MMI.
+    pub reverse: Option<Settings>,
+    decoding: Decoding,
+}
+
+/// The part of a system's keys that is not among the settings.
+#[derive(Serialize, Deserialize)]
+struct DecodingKey {
+    decoding: DecodingChoices,
+}
+
+impl Contender {
+    fn new(plan: &Plan, name: String, kind: Kind, mut keys: Overrides) -> Result<Self> {
+        let choices = keys.take("decoding").over(&DecodingKey { decoding: plan.decoding.clone() })?.decoding;
+        if let Some(key) = ["data", "seed"].into_iter().find(|key| keys.has(key)) {
+            return Err(Error::Setting(format!("`{key}` must be the same for every system")));
+        }
+        let model = plan.shared.clone().under(&keys).over(&Settings::default())?.model;
+        if model == ModelName::Reverse {
+            return Err(Error::Setting("a reverse model does not reply; MMI trains its own".into()));
+        }
+        let settings = keys.over(&shared_settings(plan, model)?)?;
+        settings.validate()?;
+        let decoding = choices.decoding(&settings)?;
+        let reverse = decoding.mmi.map(|_| -> Result<_> {
+            let reverse = keys.over(&shared_settings(plan, ModelName::Reverse)?)?;
+            Ok(Settings { model: ModelName::Reverse, ..reverse }.without_unused())
+        });
+        Ok(Self {
+            name,
+            kind,
+            settings: settings.without_unused(),
+            choices,
+            reverse: reverse.transpose()?,
+            decoding,
+        })
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.settings, &self.decoding, self.choices.tunes_lambda())
+            == (&other.settings, &other.decoding, other.choices.tunes_lambda())
+    }
+}
+
+/// The defaults of `model`, under those shared settings that it has a use for.
+fn shared_settings(plan: &Plan, model: ModelName) -> Result<Settings> {
+    Ok(Settings::from_keys(&plan.shared.clone().with("model", model)?)?.without_unused())
+}
+
+impl Lineup {
+    pub fn new(plan: &Plan) -> Result<Self> {
+        let judge =
+            [shared_settings(plan, ModelName::TopicDrifter)?, shared_settings(plan, ModelName::PmiReward)?];
+        judge.iter().try_for_each(Settings::validate)?;
+        let mut lineup = Self {
+            contenders: Vec::new(),
+            external: plan.external.clone(),
+            sweeps: Vec::new(),
+            claims: plan.claims.clone(),
+            baseline: None,
+            seeds: if plan.seeds.is_empty() { vec![judge[0].seed] } else { plan.seeds.clone() },
+            judge,
+            names: BTreeMap::new(),
+        };
+        lineup.judge[0].seed = lineup.seeds[0];
+        let systems = plan.systems_or_default()?;
+        lineup.check_size(plan, &systems)?;
+        let others = plan.external.iter().map(|other| other.name.as_str());
+        for name in others.chain(Yardstick::ALL.map(Yardstick::name)) {
+            lineup.name(name, name)?;
+        }
+        for System { name, keys } in &systems {
+            lineup.name(name, name)?;
+            lineup.contenders.push(contender(plan, name, Kind::Model, keys.clone())?);
+        }
+
+        let first =
+            systems.first().map(|system| &system.name).or(plan.external.first().map(|other| &other.name));
+        let baseline = plan.baseline.as_ref().or(first);
+        for sweep in &plan.sweeps {
+            let of = sweep.of.as_ref().or(baseline).map_or("", String::as_str);
+            let system = systems.iter().find(|system| system.name.eq_ignore_ascii_case(of));
+            let unknown =
+                || Error::Setting(format!("{of:?} cannot be swept: it is no model of this comparison"));
+            lineup.add_sweep(plan, sweep, system.ok_or_else(unknown)?)?;
+        }
+        lineup.baseline = baseline.map(|name| lineup.row(name).map(String::from)).transpose()?;
+        plan.claims
+            .iter()
+            .try_for_each(|claim| lineup.row(&claim.higher).and(lineup.row(&claim.lower)).map(drop))?;
+        lineup.check_decoding()?;
+        Ok(lineup)
+    }
+
+    /// The row that goes by `name`.
+    pub fn row(&self, name: &str) -> Result<&str> {
+        self.names.get(&name.trim().to_lowercase()).map(String::as_str).ok_or_else(|| {
+            let names = Vec::from_iter(self.names.keys().map(|name| format!("{name:?}"))).join(", ");
+            Error::Setting(format!("there is no row named {name:?}: the rows are {names}"))
+        })
+    }
+
+    fn name(&mut self, name: &str, row: &str) -> Result<()> {
+        if name.trim().is_empty() || self.names.insert(name.trim().to_lowercase(), row.into()).is_some() {
+            return Err(Error::Setting(format!(
+                "every row needs a name of its own, and {name:?} is not one"
+            )));
+        }
+        Ok(())
+    }
+
+    fn add_sweep(&mut self, plan: &Plan, sweep: &Sweep, system: &System) -> Result<()> {
+        let mut rows = Vec::new();
+        for (name, value) in sweep.rows_of(&system.name).zip(&sweep.values) {
+            let key = Overrides::default().with(&sweep.setting, value)?.beside(&sweep.file);
+            let new = contender(plan, &name, Kind::Swept, system.keys.clone().under(&key))?;
+            let place = self.contenders.iter().position(|old| old.is_like(&new)).unwrap_or_else(|| {
+                self.contenders.push(new);
+                self.contenders.len() - 1
+            });
+            let row = self.contenders[place].name.clone();
+            if rows.contains(&row) {
+                return Err(Error::Setting(format!(
+                    "{name}: this value gives the same system as one before it"
+                )));
+            }
+            self.name(&name, &row)?;
+            rows.push(row);
+        }
+        let Sweep { setting, values, .. } = sweep.clone();
+        if values.is_empty() {
+            return Err(Error::Setting(format!("the sweep of `{setting}` has no values")));
+        }
+        self.sweeps.push(SweepRows { of: system.name.clone(), setting, values, rows });
+        Ok(())
+    }
+
+    fn check_size(&self, plan: &Plan, systems: &[System]) -> Result<()> {
+        let rows = systems.len() + plan.sweeps.iter().map(|sweep| sweep.values.len()).sum::<usize>();
+        let seeds = &self.seeds;
+        let problem = if rows.max(1).saturating_mul(seeds.len()) > MAX_TRIALS {
+            format!("a comparison may have {MAX_TRIALS} rows times seeds at most")
+        } else if (1..seeds.len()).any(|place| seeds[..place].contains(&seeds[place])) {
+            "each of the seeds must be given once".into()
+        } else if plan.dialogues == Some(0) {
+            "`dialogues` must be at least 1".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Setting(problem))
+    }
+
+    /// A decoding choice must matter to some row.
+    fn check_decoding(&self) -> Result<()> {
+        let all_choices = || self.contenders.iter().map(|contender| &contender.choices);
+        let is_used = |key| all_choices().any(|choices| choices.used().any(|used| used == key));
+        match all_choices().flat_map(DecodingChoices::unused).find(|&(key, _)| !is_used(key)) {
+            Some((key, methods)) => {
+                Err(Error::Setting(format!("`{key}` needs a row that is decoded by {methods}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn contender(plan: &Plan, name: &str, kind: Kind, keys: Overrides) -> Result<Contender> {
+    Contender::new(plan, name.into(), kind, keys).map_err(|error| Error::Setting(format!("{name}: {error}")))
+}

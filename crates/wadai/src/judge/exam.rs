@@ -1,0 +1,198 @@
+//! Examples made ready for scoring any number of systems.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use wadai_corpus::{Dialogue, Encoder, Example, WordId};
+use wadai_metrics::{Bleu, Case, Confusion, Diversity, Replicates, Resampler, Tally, Tokeniser, WordUse};
+use wadai_topic_drift::{DriftLabel, Topics};
+
+use super::{Judge, source};
+use crate::Measure::{self, *};
+use crate::prepare::last_turns;
+use crate::{Error, Result};
+
+/// Text is scored as the judge's words, which are already split and in lower case.
+const BLEU: Bleu = Bleu { tokeniser: Tokeniser::None, lowercase: false, max_order: 4 };
+/// sacreBLEU's, and the same for every run, so that all are scored on the same resamples.
+const RESAMPLING_SEED: u64 = 12345;
+
+/// A reply as the judge's words.
+pub(crate) type Words = Vec<String>;
+
+/// A system's statistics, before they are resampled.
+pub(crate) type Marks = Vec<(Measure, Tally)>;
+
+pub(crate) struct Exam<'a> {
+    pub judge: &'a Judge,
+    pub items: Vec<Item>,
+    resampler: Resampler,
+}
+
+pub(crate) struct Item {
+    pub example: Example,
+    pub topics: Topics,
+    pub reference: Words,
+    /// The distinct words of the context and the facts.
+    source: Vec<WordId>,
+    /// V_pred
+    predicted: Vec<WordId>,
+    /// The topic words that the vocabulary lacks, which a reply may still hold.
+    unknown_topics: Vec<(String, WordId)>,
+}
+
+impl Item {
+    fn new(judge: &Judge, example: Example, predicted: Vec<WordId>) -> Self {
+        let (topics, vocabulary) = (judge.topics(&example), judge.encoder.vocabulary());
+        let topic_words = topics.context.topic_words.iter().chain(&topics.facts.topic_words);
+        let unknown = topic_words.filter(|id| id.index() >= vocabulary.len());
+        let unknown_topics =
+            unknown.filter_map(|&id| Some((example.word(id, vocabulary)?.into(), id))).collect();
+        let mut source = source(&example);
+        source.sort_unstable();
+        source.dedup();
+        let reference = example.reference(vocabulary).into_iter().map(String::from).collect();
+        Self { example, topics, reference, source, predicted, unknown_topics }
+    }
+
+    fn ids(&self, judge: &Judge, words: &Words) -> Vec<WordId> {
+        let topic = |word| self.unknown_topics.iter().find(|(topic, _)| topic == word).map(|&(_, id)| id);
+        let id = |word| judge.encoder.vocabulary().id(String::as_str(word)).or_else(|| topic(word));
+        words.iter().map(|word| id(word).unwrap_or(WordId::UNK)).collect()
+    }
+
+    fn drifts(&self, judge: &Judge, words: &Words) -> bool {
+        self.topics.label(&self.ids(judge, words)) == DriftLabel::Drift
+    }
+}
+
+impl<'a> Exam<'a> {
+    pub fn new(judge: &'a Judge, dialogues: &[Dialogue]) -> Result<Self> {
+        let (examples, _) = judge.encoder.examples(dialogues);
+        if examples.is_empty() {
+            return Err(Error::NothingToScore);
+        }
+        let resampler = Resampler::new(examples.iter().map(Example::dialogue), RESAMPLING_SEED);
+        let (turns, count) = (judge.prediction.turns, judge.prediction.settings.predicted_words);
+        let predictor = || judge.lexicon.as_ref().map(|lexicon| lexicon.predictor());
+        let items = examples.into_par_iter().map_init(predictor, |predictor, example| {
+            let predicted =
+                predictor.as_mut().map(|p| p.predict(last_turns(&example.context(), turns), count));
+            Item::new(judge, example, predicted.unwrap_or_default())
+        });
+        Ok(Self { judge, items: items.collect(), resampler })
+    }
+
+    pub fn dialogues(&self) -> usize {
+        self.resampler.groups()
+    }
+
+    /// The settings of [`Measure::Bleu4`].
+    pub fn signature(&self) -> String {
+        BLEU.signature(1)
+    }
+
+    pub fn references(&self) -> Vec<Words> {
+        self.items.iter().map(|item| item.reference.clone()).collect()
+    }
+
+    /// A model's `replies`, split again if its `encoder` has other words than the judge's.
+    pub fn words_of(
+        &self,
+        encoder: &Encoder,
+        replies: impl ExactSizeIterator<Item = Words>,
+    ) -> Result<Vec<Words>> {
+        if replies.len() != self.items.len() {
+            return Err(Error::Setting(
+                "the model and the judge find different replies in the dialogues".into(),
+            ));
+        }
+        let (theirs, ours) = (encoder.tokenizer(), self.judge.encoder.tokenizer());
+        let are_alike = theirs == ours;
+        Ok(replies
+            .map(|words| if are_alike { words } else { ours.tokenize(&theirs.detokenize(words)) })
+            .collect())
+    }
+
+    /// Every measure of `replies`, one for each item.
+    pub fn mark(&self, replies: &[Words]) -> Result<Marks> {
+        let (lines, references) = (join(replies), [join(self.items.iter().map(|item| &item.reference))]);
+        let (bleu, mut marks) = (BLEU.count(&lines, &references)?, self.mark_alone(replies)?);
+        let orders = [(Bleu1, Precision1), (Bleu2, Precision2), (Bleu3, Precision3), (Bleu4, Precision4)];
+        for (order, (cumulative, single)) in (1..).zip(orders) {
+            marks.extend([(cumulative, bleu.cumulative(order)?), (single, bleu.precision(order)?)]);
+        }
+        let nist =
+            wadai_metrics::Nist { tokeniser: Tokeniser::None, case: Case::Mixed, ..Default::default() };
+        marks.push((Nist, nist.tally(&lines, &references)?));
+        let labels = self.items.iter().zip(replies).map(|(item, words)| item.drifts(self.judge, words));
+        marks.extend(self.mark_drift(labels));
+        Ok(marks)
+    }
+
+    /// The measures that need no reference.
+    pub fn mark_alone(&self, replies: &[Words]) -> Result<Marks> {
+        let counts = Diversity::default().count(&join(replies))?;
+        let mut marks = vec![(Dist1, counts.dist(1)?), (Dist2, counts.dist(2)?)];
+        for (order, entropy) in (1..).zip([Entropy1, Entropy2, Entropy3, Entropy4]) {
+            marks.push((entropy, counts.entropy(order)?));
+        }
+        marks.push((MeanLength, Tally::mean(replies.iter().map(|words| words.len() as f64))));
+
+        let ids =
+            (&self.items, replies).into_par_iter().map(|(item, words)| (item.ids(self.judge, words), item));
+        let ids: Vec<_> = ids.collect();
+        if let Some(usage) = &self.judge.usage {
+            let coherence =
+                ids.par_iter().map(|(ids, item)| usage.associations.coherence(&item.source, ids).into());
+            marks.push((Coherence, Tally::mean(coherence.collect::<Vec<_>>())));
+            marks.push((ReplyPerplexity, usage.trigrams.perplexity(replies)));
+        }
+        if self.judge.lexicon.is_some() {
+            let uses = WordUse::new(ids.iter().map(|(ids, item)| (ids, &item.predicted)));
+            marks.push((PredictedWordUse, uses.share_of_tokens()));
+        }
+        if self.judge.neighbours.is_some() {
+            let offered =
+                |Topics { context, facts }: &Topics| [&context.drift_words[..], &facts.drift_words].concat();
+            let uses = WordUse::new(ids.iter().map(|(ids, item)| (ids, offered(&item.topics))));
+            marks.extend([(DriftWordsPerReply, uses.per_reply()), (DriftWordShare, uses.share_of_replies())]);
+        }
+        Ok(marks)
+    }
+
+    /// Whether each reply drifts, against whether its reference does.
+    pub fn mark_drift(&self, labels: impl Iterator<Item = bool>) -> Marks {
+        self.mark_labels(labels, [DriftF1, DriftAccuracy, DriftBalancedAccuracy, DriftMatthews])
+    }
+
+    /// The same for a predictor's forecasts.
+    pub fn mark_forecasts(&self, labels: impl Iterator<Item = bool>) -> Marks {
+        self.mark_labels(
+            labels,
+            [PredictorF1, PredictorAccuracy, PredictorBalancedAccuracy, PredictorMatthews],
+        )
+    }
+
+    fn mark_labels(&self, labels: impl Iterator<Item = bool>, measures: [Measure; 4]) -> Marks {
+        if self.judge.neighbours.is_none() {
+            return Marks::new();
+        }
+        let table = Confusion::new(
+            labels.zip(self.items.iter().map(|item| item.drifts(self.judge, &item.reference))),
+        );
+        measures
+            .into_iter()
+            .zip([table.f1(), table.accuracy(), table.balanced_accuracy(), table.matthews()])
+            .collect()
+    }
+
+    pub fn resample(&self, marks: &Marks) -> Result<BTreeMap<Measure, Replicates>> {
+        let replicates = self.resampler.replicates_of_all(marks.iter().map(|(_, tally)| tally))?;
+        Ok(marks.iter().map(|&(measure, _)| measure).zip(replicates).collect())
+    }
+}
+
+fn join<'a>(replies: impl IntoIterator<Item = &'a Words>) -> Vec<String> {
+    replies.into_iter().map(|words| words.join(" ")).collect()
+}
