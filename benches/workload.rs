@@ -131,12 +131,9 @@ fn model(arguments: &Arguments, architecture: Architecture) -> Result<Model> {
             let weights = candle_core::safetensors::load(as_typed(path), &Device::Cpu)?;
             let dims = |name| weights.get(name).context("these are not a run's weights").map(|w| w.dims());
             let (table, hidden) = (dims("embedding.weight")?, dims("context_attention.score")?[0]);
-            Model::from_weights(
-                Config { architecture, vocabulary: table[0], embedding: table[1], hidden },
-                weights,
-            )?
+            Model::from_weights(Config::new(architecture, table[0], table[1], hidden), weights)?
         }
-        None => Model::new(Config { architecture, vocabulary, embedding: 300, hidden }, Seed(0))?,
+        None => Model::new(Config::new(architecture, vocabulary, 300, hidden), Seed(0))?,
     };
     Ok(model
         .on(&arguments.device.open()?, if arguments.exact { Precision::Exact } else { Precision::Fast })?)

@@ -32,7 +32,7 @@ fn main() -> anyhow::Result<()> {
     let [train, valid] = examples.each_ref().map(|pairs| pairs.iter().map(&mut sample).collect::<Vec<_>>());
 
     for alpha in [0., 0.1] {
-        let config = Config { architecture: Architecture::Seq2seq, vocabulary, embedding: 64, hidden: 64 };
+        let config = Config::new(Architecture::Seq2seq, vocabulary, 64, 64);
         let mut model = Model::new(config, SEED)?.on(&device, options.precision())?;
         let objective =
             Objective { reward: Some(Reward { alpha, ..Reward::default() }), ..Objective::default() };

@@ -40,7 +40,7 @@ fn main() -> anyhow::Result<()> {
     let [train, valid, test] =
         examples.each_ref().map(|examples| examples.iter().map(sample).collect::<Vec<_>>());
 
-    let config = Config { architecture: Architecture::TopicDrifter, vocabulary, embedding: 64, hidden: 64 };
+    let config = Config::new(Architecture::TopicDrifter, vocabulary, 64, 64);
     let model = Model::new(config, SEED)?.with_word_vectors(|word| vectors.get(word))?;
     let mut model = model.on(&device, options.precision())?;
     let training =

@@ -21,12 +21,21 @@ pub enum Architecture {
     KgPointer,
     /// Attends to and copies from the context, the facts and the drift words of both.
     TopicDrifter,
+    /// The Topic Drifter with a gate for each of its four sources at every step. p_td, which here also sees the
+    /// context's drift words, is only the prior of the two that drift.
+    StepDrifter,
 }
 
 impl Architecture {
     /// Every architecture.
-    pub const ALL: [Self; 5] =
-        [Self::Seq2seq, Self::KgSeq2seq, Self::Pointer, Self::KgPointer, Self::TopicDrifter];
+    pub const ALL: [Self; 6] = [
+        Self::Seq2seq,
+        Self::KgSeq2seq,
+        Self::Pointer,
+        Self::KgPointer,
+        Self::TopicDrifter,
+        Self::StepDrifter,
+    ];
 
     /// How many it copies from, of the context, the facts and the drift words of each, in that order.
     pub(crate) fn copy_sources(self) -> usize {
@@ -34,7 +43,7 @@ impl Architecture {
             Self::Seq2seq | Self::KgSeq2seq => 0,
             Self::Pointer => 1,
             Self::KgPointer => 2,
-            Self::TopicDrifter => 4,
+            Self::TopicDrifter | Self::StepDrifter => 4,
         }
     }
 
@@ -55,9 +64,23 @@ pub struct Config {
     pub embedding: usize,
     /// The width d of one direction of the encoder: 128 in the paper.
     pub hidden: usize,
+    /// Narrows the output layer's input to the width of the embedding, so that its weights too can start from
+    /// the word vectors. Neither paper does.
+    #[serde(default)]
+    pub narrow_output: bool,
 }
 
 impl Config {
+    /// The network as its paper has it, at these sizes.
+    pub fn new(architecture: Architecture, vocabulary: usize, embedding: usize, hidden: usize) -> Self {
+        Self { architecture, vocabulary, embedding, hidden, narrow_output: false }
+    }
+
+    /// The width of each part of the output layer's input.
+    pub(crate) fn output_part(&self) -> usize {
+        if self.narrow_output { self.embedding } else { 2 * self.hidden }
+    }
+
     /// Names the first size that is impossible or past its limit.
     pub fn validate(&self) -> Result<()> {
         let words = WordId::SPECIAL_COUNT..=1_000_000;

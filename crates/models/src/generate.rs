@@ -2,7 +2,9 @@
 
 use candle_core::Tensor;
 use wadai_corpus::WordId;
-use wadai_decode::{Candidate, Hypothesis, Logits, Prompt, Row, Settings, SpecialTokens, TokenId};
+use wadai_decode::{
+    Candidate, Constraint, Hypothesis, Logits, Prompt, Row, Settings, SpecialTokens, TokenId,
+};
 use wadai_kernels::{Copyable, Mixing, Projection, Segments, Step};
 
 use crate::batch::Sources;
@@ -34,19 +36,28 @@ impl Model {
     /// Each sample's replies, best first, decoded as one batch. A sampled reply depends on `seed` and
     /// on its sample's context and facts, not on the sample's place or neighbours.
     pub fn reply(&self, samples: &[Sample], settings: &Settings, seed: Seed) -> Result<Vec<Vec<Reply>>> {
+        self.reply_under(samples, &[], settings, seed)
+    }
+
+    /// Does what [`reply`](Self::reply) does, with each of `constraints` on the sample in its place. Token ids
+    /// are word ids.
+    pub fn reply_under(
+        &self,
+        samples: &[Sample],
+        constraints: &[&dyn Constraint],
+        settings: &Settings,
+        seed: Seed,
+    ) -> Result<Vec<Vec<Reply>>> {
         if samples.is_empty() {
             return Ok(Vec::new());
         }
-        let seed_of = |sample: &Sample| {
-            let words = sample.facts.iter().flatten().chain(&sample.context);
-            words.fold(seed.of("replies"), |seed, word| seed.at(word.index())).0
-        };
         let contexts =
             Vec::from_iter(samples.iter().map(|s| Vec::from_iter(s.context.iter().copied().map(token))));
-        let prompts = samples
-            .iter()
-            .zip(&contexts)
-            .map(|(sample, context)| Prompt { context, ..Prompt::seeded(seed_of(sample)) });
+        let prompts = samples.iter().zip(&contexts).enumerate().map(|(place, (sample, context))| Prompt {
+            context,
+            constraints: constraints.get(place).copied().into_iter().collect(),
+            ..Prompt::seeded(sample.seed(seed.of("replies")).0)
+        });
         let special = SpecialTokens { end: &[token(WordId::EOS)], banned: &NEVER_SAID.map(token) };
         let hypotheses = run_for(self.device(), || -> Result<_> {
             Ok(wadai_decode::search(&mut self.session(samples)?, settings, special, &Vec::from_iter(prompts))

@@ -14,7 +14,7 @@
 //! let [question, answer] = [WordId(5), WordId(6)];
 //! let samples = [Sample { context: vec![question], reply: vec![answer, WordId::EOS], ..Sample::default() }];
 //!
-//! let config = Config { architecture: Architecture::TopicDrifter, vocabulary: 7, embedding: 8, hidden: 8 };
+//! let config = Config::new(Architecture::TopicDrifter, 7, 8, 8);
 //! let mut model = Model::new(config, Seed(0))?;
 //! let settings = TrainSettings { epochs: Some(30), learning_rate: 0.02, ..TrainSettings::default() };
 //! Trainer::new(&mut model, settings)?.fit(&samples, &[], Seed(0), |_| {})?;
@@ -34,6 +34,7 @@ mod likelihood;
 mod loss;
 mod model;
 mod network;
+mod origins;
 mod parameters;
 mod sample;
 mod score;
@@ -45,10 +46,11 @@ pub use error::{Error, Result};
 pub use generate::{Reply, Session};
 pub use loss::{Losses, Objective, Randomness, Reward};
 pub use model::Model;
+pub use origins::{Origin, Origins};
 pub use sample::{Dataset, Sample};
 pub use score::Score;
 pub use seed::Seed;
 pub use train::{
-    Alone, Checkpoint, Epoch, Event, Group, History, Position, TrainSettings, Trainer, Training,
+    Alone, Checkpoint, Epoch, Event, Group, History, Position, Schedule, TrainSettings, Trainer, Training,
 };
 pub use wadai_kernels::{DeviceName, Precision};

@@ -40,6 +40,14 @@ impl<'a> TeacherForced<'a> {
         Ok(Self { network, batch, embeddings, memory, features: Tensor::cat(&features, 1)?, mixture })
     }
 
+    /// Each example's p_td, from a network that drifts.
+    pub fn drift_probabilities(&self) -> Result<Vec<Option<f32>>> {
+        let Some(log_probs) = self.memory.drift_log_probs() else {
+            return Ok(vec![None; self.batch.sources.examples()]);
+        };
+        Ok(log_probs.to_vec2::<f32>()?.iter().map(|log_probs| Some(log_probs[1].exp())).collect())
+    }
+
     /// Eq. (15) for the targets alone. `further` is another softmax over the same logits. With
     /// the number of a training `step`, the softmaxes may be estimated.
     pub fn likelihood(&self, further: Option<Softmax>, step: Option<usize>) -> Result<Likelihood> {

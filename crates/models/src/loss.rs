@@ -11,16 +11,19 @@ use crate::batch::Batch;
 use crate::error::require;
 use crate::likelihood::TeacherForced;
 use crate::network::{EMBEDDING, FACT_MEMORY, OUTPUT};
-use crate::{Architecture, Model, Result, Sample, Seed};
+use crate::{Model, Result, Sample, Seed};
 
 /// A binary label of 1 is trained as this, and 0 as its complement.
 const SMOOTHED_LABEL: f32 = 0.9;
+/// What a reply's sum is divided by when every word weighs alike. The batch's own mean length would make the loss
+/// depend on how a batch is shared among processes.
+const USUAL_REPLY_WORDS: usize = 16;
 
 /// What training minimises. A term that an architecture has no part for is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Objective {
-    /// gamma_sw, the weight of Eq. (17). It is the Topic Drifter's alone: the pointer-generators' papers have none.
+    /// gamma_sw, the weight of Eq. (17). It is the drifters' alone: the pointer-generators' papers have none.
     pub switch_weight: f64,
     /// gamma_td, the weight of Eq. (18).
     pub drift_weight: f64,
@@ -28,13 +31,23 @@ pub struct Objective {
     pub reward: Option<Reward>,
     /// The share of the output layer's inputs that is dropped at each step. Neither paper drops any.
     pub dropout: f32,
+    /// Weighs every word alike. Eq. (16) weighs every reply alike, so the words of short replies count for more,
+    /// and the model learns to stop too soon.
+    pub by_word: bool,
     /// Keeps the embedding as it starts.
     pub freeze_embedding: bool,
 }
 
 impl Default for Objective {
     fn default() -> Self {
-        Self { switch_weight: 1., drift_weight: 1., reward: None, dropout: 0., freeze_embedding: false }
+        Self {
+            switch_weight: 1.,
+            drift_weight: 1.,
+            reward: None,
+            dropout: 0.,
+            by_word: false,
+            freeze_embedding: false,
+        }
     }
 }
 
@@ -137,12 +150,13 @@ impl Model {
         let likelihood = forced.likelihood(sampled, randomness.step)?;
 
         // Eq. (16), (17), (18), (P4)
-        let nll = mean_over_replies(&likelihood.log_probs.neg()?, steps)?;
-        let learns_switch = network.architecture == Architecture::TopicDrifter;
+        let nll = mean_over_replies(&likelihood.log_probs.neg()?, steps, objective.by_word)?;
+        let learns_switch = forced.memory.drift_log_probs().is_some();
         let switch = forced.mixture.as_ref().filter(|_| learns_switch).map(|mixture| {
             mean_over_replies(
                 &smoothed_cross_entropy(&mixture.switch_log_probs()?, likelihood.in_sources.iter().copied())?,
                 steps,
+                objective.by_word,
             )
         });
         let drift = forced.memory.drift_log_probs().map(|log_probs| -> Result<_> {
@@ -189,8 +203,9 @@ fn weighted(term: &Tensor, weight: f64) -> Result<Tensor> {
 }
 
 /// The mean of `values`, `[step]`, over each reply and then over the replies.
-fn mean_over_replies(values: &Tensor, steps: &Segments) -> Result<Tensor> {
-    let weights = steps.owners().map(|example| 1. / (steps.rows(example).len() * steps.count()) as f32);
+fn mean_over_replies(values: &Tensor, steps: &Segments, by_word: bool) -> Result<Tensor> {
+    let length = |example| if by_word { USUAL_REPLY_WORDS } else { steps.rows(example).len() };
+    let weights = steps.owners().map(|example| 1. / (length(example) * steps.count()) as f32);
     Ok((values * Tensor::from_iter(weights, values.device())?)?.sum_all()?)
 }
 

@@ -7,7 +7,7 @@ use candle_core::{Device, Tensor, Var};
 use wadai_corpus::WordId;
 use wadai_kernels::{Backend, Precision, Projection};
 
-use crate::network::{EMBEDDING, Network, OUTPUT};
+use crate::network::{EMBEDDING, Network, OUTPUT, bound};
 use crate::parameters::{Fresh, Given, Parameters, Shared, refuse_leftovers};
 use crate::{Config, Error, Result, Seed};
 
@@ -62,7 +62,7 @@ impl Model {
     }
 
     /// Starts the embedding from word vectors, all scaled alike to values of unit variance. A word
-    /// with no vector keeps its random one.
+    /// with no vector keeps its random one. A narrow output layer starts from them too, at its own scale.
     pub fn with_word_vectors<'a>(self, vector_of: impl Fn(WordId) -> Option<&'a [f32]>) -> Result<Self> {
         let Config { vocabulary, embedding: width, .. } = self.config;
         let vectors: Vec<_> = (0..vocabulary as u32).map(|word| vector_of(WordId(word))).collect();
@@ -73,10 +73,11 @@ impl Model {
         let squares =
             vectors.iter().flatten().flat_map(|vector| vector.iter().map(|&x| f64::from(x).powi(2)));
         let scale = (squares.clone().count() as f64 / squares.sum::<f64>()).sqrt() as f32;
-        if scale.is_finite() {
-            let table = &self.parameters[EMBEDDING];
+        let output = self.config.narrow_output.then_some((OUTPUT, scale * bound(width)));
+        for (name, scale) in [(EMBEDDING, scale)].into_iter().chain(output).filter(|_| scale.is_finite()) {
+            let table = &self.parameters[name];
             let mut values = table.flatten_all()?.to_vec1::<f32>()?;
-            for (row, vector) in values.chunks_mut(width).zip(vectors) {
+            for (row, vector) in values.chunks_mut(width).zip(&vectors) {
                 row.iter_mut().zip(vector.unwrap_or_default()).for_each(|(value, x)| *value = x * scale);
             }
             table.set(&Tensor::from_vec(values, table.shape(), table.device())?)?;
@@ -104,7 +105,7 @@ impl Model {
         if let Some(projection) = self.projection.get() {
             return Ok(projection);
         }
-        let projection = self.backend.projection(&self.parameters[OUTPUT], 2 * self.config.hidden)?;
+        let projection = self.backend.projection(&self.parameters[OUTPUT], self.config.output_part())?;
         Ok(self.projection.get_or_init(|| projection))
     }
 

@@ -2,6 +2,8 @@
 
 use wadai_corpus::{Example, WordId};
 
+use crate::Seed;
+
 /// One example. An id past the vocabulary is an unknown word of this example: it is read as `<unk>`,
 /// and can be copied. Each architecture ignores the fields that it has no use for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +22,13 @@ pub struct Sample {
     pub drifts: bool,
     /// V_pred, the distinct words that the reward is given for.
     pub predicted: Vec<WordId>,
+}
+
+impl Sample {
+    /// A seed that depends on `seed`, the context and the facts, and on nothing else.
+    pub fn seed(&self, seed: Seed) -> Seed {
+        self.facts.iter().flatten().chain(&self.context).fold(seed, |seed, word| seed.at(word.index()))
+    }
 }
 
 /// The context, facts and reply, with no drift words or predicted words.

@@ -50,12 +50,11 @@ impl Model {
 fn score_batch(network: &Network, batch: &Batch) -> Result<Vec<Score>> {
     let forced = TeacherForced::new(network, batch)?;
     let log_probs = forced.likelihood(None, None)?.log_probs.to_vec1::<f32>()?;
-    let drifts = forced.memory.drift_log_probs().map(|log_probs| log_probs.to_vec2::<f32>()).transpose()?;
-    let score = |(example, reply): (usize, std::ops::Range<usize>)| Score {
+    let score = |(reply, drift_probability): (std::ops::Range<usize>, _)| Score {
         log_likelihood: log_probs[reply].iter().copied().map(f64::from).sum(),
-        drift_probability: drifts.as_ref().map(|drifts| drifts[example][1].exp()),
+        drift_probability,
     };
-    Ok(batch.replies.sequences.iter().enumerate().map(score).collect())
+    Ok(batch.replies.sequences.iter().zip(forced.drift_probabilities()?).map(score).collect())
 }
 
 pub(crate) fn perplexity(log_likelihood: f64, reply_lengths: &[usize]) -> f64 {

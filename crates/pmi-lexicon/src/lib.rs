@@ -20,6 +20,7 @@
 //! assert_eq!(lexicon.pmi(rain, hat), None);
 //! assert_eq!(lexicon.predict([rain], 3), [umbrella]);
 //! assert_eq!(lexicon.coherence(&[rain], &[a, umbrella]), 0.5);
+//! assert_eq!(lexicon.specificity(&[rain], &[umbrella, a, umbrella]), 1.0);
 //! ```
 
 #![forbid(unsafe_code)]

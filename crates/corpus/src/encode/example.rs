@@ -82,7 +82,18 @@ impl Example {
 
     /// The nouns, adjectives and verbs of the context, in order, with repeats.
     pub fn context_content_words(&self) -> impl Iterator<Item = WordId> {
-        self.context_turns().flatten().filter(|token| token.is_content()).map(self.numbering())
+        self.latest_content_words(usize::MAX)
+    }
+
+    /// The same for the context's last `turns` alone.
+    pub fn latest_content_words(&self, turns: usize) -> impl Iterator<Item = WordId> {
+        let earlier = (self.layout.context_end as usize).saturating_sub(turns);
+        self.context_turns().skip(earlier).flatten().filter(|token| token.is_content()).map(self.numbering())
+    }
+
+    /// The nouns, adjectives and verbs of the whole reply, numbered as in [`Self::reply`].
+    pub fn reply_content_words(&self) -> impl Iterator<Item = WordId> {
+        self.reply_passage().into_iter().flatten().filter(|token| token.is_content()).map(self.numbering())
     }
 
     /// The nouns, adjectives and verbs of the facts, in order, with repeats.
@@ -117,6 +128,15 @@ impl Example {
             Some(place) => self.bundle.spellings.word(*self.unknown_words().get(place)?),
             None => vocabulary.word(id),
         }
+    }
+
+    /// The id that `word` has here, if it is a vocabulary word or one of this example's unknown words.
+    pub fn id(&self, word: &str, vocabulary: &Vocabulary) -> Option<WordId> {
+        vocabulary.id(word).or_else(|| {
+            let place =
+                self.unknown_words().iter().position(|&id| self.bundle.spellings.word(id) == Some(word))?;
+            Some(WordId((self.bundle.vocabulary_len + place) as u32))
+        })
     }
 
     /// Sorts examples by dialogue, and then by turn.

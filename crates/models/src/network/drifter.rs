@@ -4,10 +4,10 @@ use candle_core::Tensor;
 use wadai_kernels::{Backend, Segments};
 
 use super::layers::{Attended, Attention, Bias, Builder, Keyed, Linear};
-use super::mixture::{Gates, Mixture};
+use super::mixture::{Gates, LogGates, Mixture};
 use super::{Embeddings, Reading, columns, own_sequence, plan};
 use crate::batch::Sources;
-use crate::{Config, Result};
+use crate::{Architecture, Config, Result};
 
 pub(super) struct Drifter {
     backend: Backend,
@@ -15,6 +15,8 @@ pub(super) struct Drifter {
     fact_attention: Attention,
     context_drift_attention: Attention,
     fact_drift_attention: Attention,
+    /// For the drifter with a gate at every step: how p_td sees the context's drift words.
+    forecast_attention: Option<Attention>,
     drift: Linear,
     gates: Gates,
 }
@@ -30,15 +32,23 @@ pub(super) struct DrifterMemory {
 }
 
 impl Drifter {
-    pub fn new(builder: &mut Builder, &Config { embedding, hidden, .. }: &Config) -> Result<Self> {
+    pub fn new(
+        builder: &mut Builder,
+        &Config { architecture, embedding, hidden, .. }: &Config,
+    ) -> Result<Self> {
+        let by_step = architecture == Architecture::StepDrifter;
+        let (forecast_inputs, gates) = if by_step { (2 * hidden + embedding, 5) } else { (hidden, 3) };
         Ok(Self {
             backend: builder.backend.clone(),
             word_attention: builder.attention("word_attention", 2 * hidden, hidden)?,
             fact_attention: builder.attention("fact_attention", 2 * hidden, hidden)?,
             context_drift_attention: builder.attention("context_drift_attention", embedding, hidden)?,
             fact_drift_attention: builder.attention("fact_drift_attention", embedding, hidden)?,
-            drift: builder.linear("drift", hidden, 1, Bias::With)?,
-            gates: Gates::new(builder, 6 * hidden + 2 * embedding, 3)?,
+            forecast_attention: by_step
+                .then(|| builder.attention("forecast_attention", embedding, hidden))
+                .transpose()?,
+            drift: builder.linear("drift", forecast_inputs, 1, Bias::With)?,
+            gates: Gates::new(builder, 6 * hidden + 2 * embedding, gates)?,
         })
     }
 
@@ -50,14 +60,24 @@ impl Drifter {
         facts: Tensor,
         first_state: &Tensor,
     ) -> Result<DrifterMemory> {
+        let context_drift = embeddings.of(&sources.context_drift.words)?;
+        let evidence = match &self.forecast_attention {
+            None => first_state.narrow(1, 0, first_state.dim(1)? / 2)?,
+            Some(attention) => {
+                let one_each = Segments::from_lengths((0..sources.examples()).map(|_| 1));
+                let plan = own_sequence(&sources.context_drift.sequences, &one_each)?;
+                let offered = attention.attend(&attention.key(context_drift.clone())?, first_state, plan)?;
+                Tensor::cat(&[first_state, &offered.sums], 1)?
+            }
+        };
         // Eq. (3). The sigmoid is a softmax against zero, whose logarithms stay finite when it saturates.
-        let logit = self.drift.apply(&first_state.narrow(1, 0, first_state.dim(1)? / 2)?)?;
+        let logit = self.drift.apply(&evidence)?;
         let drift_log_probs = self.backend.log_gates(&Tensor::cat(&[&logit.zeros_like()?, &logit], 1)?)?;
         Ok(DrifterMemory {
             portions: self.portions(sources, &drift_log_probs)?,
             drift_log_probs,
             facts: self.word_attention.key(facts)?,
-            context_drift: self.context_drift_attention.key(embeddings.of(&sources.context_drift.words)?)?,
+            context_drift: self.context_drift_attention.key(context_drift)?,
             fact_drift: self.fact_drift_attention.key(embeddings.of(&sources.fact_drift.words)?)?,
         })
     }
@@ -70,6 +90,36 @@ impl Drifter {
         let can_drift = Tensor::from_iter(can_drift.map(f32::from), drift_log_probs.device())?;
         let drifts = (columns(&self.backend, drift_log_probs, &[1, 1])?.exp()? * can_drift)?;
         Ok(Tensor::cat(&[(1. - &drifts)?, drifts], 0)?)
+    }
+
+    /// The gates, and each source's share of P at each step, `[source × step]`.
+    fn shares(
+        &self,
+        sources: &Sources,
+        memory: &DrifterMemory,
+        inputs: &[Tensor],
+        steps: &Segments,
+    ) -> Result<(LogGates, Tensor)> {
+        if self.forecast_attention.is_some() {
+            let log_drift = self
+                .backend
+                .select(&columns(&self.backend, &memory.drift_log_probs, &[1])?, steps.owners())?;
+            let drifting = Tensor::new(&[[0f32, 0., 0., 1., 1.]], log_drift.device())?;
+            let gates = self.gates.open(
+                inputs,
+                Some(log_drift.unsqueeze(1)?.broadcast_mul(&drifting)?),
+                sources,
+                steps,
+            )?;
+            let shares = gates.of(&[1, 2, 3, 4])?.exp()?;
+            return Ok((gates, shares));
+        }
+        // l_c or l_f, times the source's portion.
+        let gates = self.gates.open(inputs, None, sources, steps)?;
+        let places =
+            (0..4).flat_map(|source| steps.owners().map(move |example| source * steps.count() + example));
+        let shares = (gates.of(&[1, 2, 1, 2])?.exp()? * self.backend.select(&memory.portions, places)?)?;
+        Ok((gates, shares))
     }
 
     pub fn read(
@@ -107,13 +157,7 @@ impl Drifter {
 
         // Eq. (15)
         let inputs = Reading::features(states, [&context, &facts, &context_drift, &fact_drift]);
-        let gates = self.gates.open(&inputs, sources, steps)?;
-
-        // Each source's share at each step: l_c or l_f, times its portion.
-        let places =
-            (0..4).flat_map(|source| steps.owners().map(move |example| source * steps.count() + example));
-        let portions = self.backend.select(&memory.portions, places)?;
-        let shares = (gates.of(&[1, 2, 1, 2])?.exp()? * portions)?;
+        let (gates, shares) = self.shares(sources, memory, &inputs, steps)?;
         let share = |source: usize| shares.narrow(0, source * steps.total(), steps.total());
         // Eq. (10): a fact's words share that fact's weight.
         let each_fact = (self.backend.select(&share(1)?, summaries.owners())? * &facts.weights)?;

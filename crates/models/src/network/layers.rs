@@ -59,7 +59,7 @@ impl Builder<'_> {
 }
 
 /// The bound of fresh weights that each sum `inputs` values.
-pub(super) fn bound(inputs: usize) -> f32 {
+pub(crate) fn bound(inputs: usize) -> f32 {
     (inputs as f32).sqrt().recip()
 }
 

@@ -7,12 +7,9 @@ use wadai_kernels::{Backend, Copying, Segments};
 use super::layers::{Attended, Bias, Builder, Linear};
 use super::{MASKED, columns};
 use crate::Result;
-use crate::batch::Sources;
+use crate::batch::{Sources, Text};
 
-/// The place of l_f among the gates.
-const FACT_GATE: usize = 2;
-
-/// W_l, which weighs the vocabulary against the context and, in a network that copies them, the facts.
+/// W_l, which weighs the vocabulary against the first of [`Sources::texts`].
 pub(super) struct Gates {
     backend: Backend,
     layer: Linear,
@@ -30,13 +27,21 @@ impl Gates {
         Ok(Self { backend: builder.backend.clone(), layer })
     }
 
-    /// `inputs` are `[step, width]` each. With no facts l_f is masked out, so that P sums to one.
-    pub fn open(&self, inputs: &[Tensor], sources: &Sources, steps: &Segments) -> Result<LogGates> {
+    /// `inputs` are `[step, width]` each, and `prior`, `[step, gate]`, is added to the logits. The gate of a
+    /// source with no words is masked out, so that P sums to one.
+    pub fn open(
+        &self,
+        inputs: &[Tensor],
+        prior: Option<Tensor>,
+        sources: &Sources,
+        steps: &Segments,
+    ) -> Result<LogGates> {
         let logits = self.layer.apply(&Tensor::cat(inputs, 1)?)?;
-        let gates = logits.dim(1)?;
+        let logits = prior.map_or(Ok(logits.clone()), |prior| logits + prior)?;
+        let (words, copied) = (sources.words_by_example(), logits.dim(1)? - 1);
         let mask = steps.owners().flat_map(|example| {
-            let has_facts = !sources.facts_of.rows(example).is_empty();
-            (0..gates).map(move |gate| if gate == FACT_GATE && !has_facts { MASKED } else { 0. })
+            let of_source = move |words: &Segments| if words.rows(example).is_empty() { MASKED } else { 0. };
+            [0.].into_iter().chain(words[..copied].iter().map(of_source))
         });
         let mask = Tensor::from_vec(mask.collect(), logits.shape(), logits.device())?;
         Ok(LogGates { values: self.backend.log_gates(&(logits + mask)?)?, backend: self.backend.clone() })
@@ -86,12 +91,7 @@ impl Mixture {
         let mut probabilities = self.log_vocabulary_gate.zeros_like()?;
         let mut in_sources = vec![false; targets.len()];
         for (copying, text) in self.copies.iter().zip(sources.texts()) {
-            let mut hits = Vec::new();
-            for span in copying.plan.spans() {
-                let positions = span.weights.zip(&text.words[span.keys]);
-                let holding = positions.filter(|&(_, &word)| word == targets[span.query]);
-                hits.extend(holding.map(|(weight, _)| Hit { step: span.query, span: span.sum, weight }));
-            }
+            let hits = hits(copying, text, targets);
             hits.iter().for_each(|hit| in_sources[hit.step] = true);
             let weights = backend.select(&copying.weights, hits.iter().map(|hit| hit.weight))?;
             let masses = (weights * backend.select(&copying.shares, hits.iter().map(|hit| hit.span))?)?;
@@ -103,8 +103,25 @@ impl Mixture {
 }
 
 /// A position that holds a step's target.
-struct Hit {
-    step: usize,
-    span: usize,
-    weight: usize,
+pub(crate) struct Hit {
+    pub step: usize,
+    pub span: usize,
+    pub weight: usize,
+    /// Among the words of its source's [`Text`].
+    pub position: usize,
+}
+
+pub(crate) fn hits(copying: &Copying, text: &Text, targets: &[WordId]) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    for span in copying.plan.spans() {
+        let holding =
+            span.weights.zip(span.keys).filter(|&(_, position)| text.words[position] == targets[span.query]);
+        hits.extend(holding.map(|(weight, position)| Hit {
+            step: span.query,
+            span: span.sum,
+            weight,
+            position,
+        }));
+    }
+    hits
 }

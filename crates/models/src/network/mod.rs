@@ -11,7 +11,8 @@ mod mixture;
 mod pointer;
 
 pub(crate) use embedding::Embeddings;
-pub(crate) use mixture::Mixture;
+pub(crate) use layers::bound;
+pub(crate) use mixture::{Mixture, hits};
 
 use std::ops::Range;
 
@@ -24,7 +25,7 @@ use crate::parameters::WeightSource;
 use crate::{Architecture, Config, Result};
 use drifter::{Drifter, DrifterMemory};
 use fact_memory::FactMemory;
-use layers::{Attended, Attention, Builder, Gru, Keyed, bound};
+use layers::{Attended, Attention, Bias, Builder, Gru, Keyed, Linear};
 use pointer::Pointer;
 
 /// The name of the embedding table, `[vocabulary, embedding]`.
@@ -46,6 +47,7 @@ pub(crate) struct Network {
     decoder: Gru,
     context_attention: Attention,
     addition: Addition,
+    narrowing: Option<Linear>,
 }
 
 /// What an architecture adds to the encoder-decoder.
@@ -69,7 +71,7 @@ pub(crate) struct Memory {
 
 /// What the decoder's states make of the memory.
 pub(crate) struct Reading {
-    /// The parts of the vocabulary softmax's input, `[step, 2 × hidden]` each: s, c and, with facts, f.
+    /// The parts of the vocabulary softmax's input: s, c and, with facts, f, or else all of them narrowed.
     pub features: Vec<Tensor>,
     /// `None` for a network that does not copy.
     pub mixture: Option<Mixture>,
@@ -77,7 +79,7 @@ pub(crate) struct Reading {
 
 impl Network {
     pub fn new(config: &Config, backend: &Backend, source: &mut dyn WeightSource) -> Result<Self> {
-        let Config { architecture, vocabulary, embedding, hidden } = *config;
+        let Config { architecture, vocabulary, embedding, hidden, narrow_output } = *config;
         let mut builder = Builder { backend, source };
         let addition = match architecture {
             Architecture::Seq2seq => Addition::Nothing,
@@ -85,9 +87,13 @@ impl Network {
             Architecture::Pointer | Architecture::KgPointer => {
                 Addition::Pointer(Pointer::new(&mut builder, config)?.into())
             }
-            Architecture::TopicDrifter => Addition::Drifter(Drifter::new(&mut builder, config)?.into()),
+            Architecture::TopicDrifter | Architecture::StepDrifter => {
+                Addition::Drifter(Drifter::new(&mut builder, config)?.into())
+            }
         };
         let features = if architecture.attends_to_facts() { 6 * hidden } else { 4 * hidden };
+        let narrowing = narrow_output.then(|| builder.linear("narrowing", features, embedding, Bias::With));
+        let features = if narrow_output { embedding } else { features };
         let unit_variance = 3f32.sqrt();
         Ok(Self {
             architecture,
@@ -98,6 +104,7 @@ impl Network {
             context_attention: builder.attention("context_attention", 2 * hidden, hidden)?,
             output: builder.source.weight(OUTPUT, &[vocabulary, features], bound(features))?,
             addition,
+            narrowing: narrowing.transpose()?,
         })
     }
 
@@ -159,7 +166,7 @@ impl Network {
         // Eq. (6)
         let plan = own_sequence(&sources.context.sequences, steps)?;
         let context = self.context_attention.attend(&memory.context, states, plan)?;
-        match (&self.addition, &memory.drifter) {
+        let mut reading = match (&self.addition, &memory.drifter) {
             (Addition::Pointer(pointer), _) => {
                 pointer.read(sources, memory.facts.as_ref(), states, steps, context)
             }
@@ -167,7 +174,11 @@ impl Network {
                 drifter.read(sources, memory, states, steps, context)
             }
             _ => Ok(Reading { features: Reading::features(states, [&context]), mixture: None }),
+        }?;
+        if let Some(narrowing) = &self.narrowing {
+            reading.features = vec![narrowing.apply(&Tensor::cat(&reading.features, 1)?)?];
         }
+        Ok(reading)
     }
 }
 

@@ -45,7 +45,7 @@ impl Pointer {
             attended.push(attention.attend(facts, states, own_sequence(&sources.fact_words(), steps)?)?);
         }
         let features = Reading::features(states, &attended);
-        let gates = self.gates.open(&features, sources, steps)?;
+        let gates = self.gates.open(&features, None, sources, steps)?;
         let copies =
             attended.into_iter().zip(1..).map(|(source, gate)| Ok((source, gates.of(&[gate])?.exp()?)));
         let copies = copies.collect::<Result<Vec<_>>>()?;

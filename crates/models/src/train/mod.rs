@@ -11,7 +11,7 @@ mod training;
 pub use checkpoint::{Checkpoint, Position};
 pub use group::{Alone, Group};
 pub use history::{Epoch, History};
-pub use settings::TrainSettings;
+pub use settings::{Schedule, TrainSettings};
 pub use training::{Event, Training};
 
 use candle_core::Var;
@@ -26,6 +26,8 @@ pub struct Trainer<'a> {
     model: &'a mut Model,
     settings: TrainSettings,
     adam: Adam,
+    /// The share of the learning rate that the next step takes.
+    pace: f64,
 }
 
 impl<'a> Trainer<'a> {
@@ -35,7 +37,7 @@ impl<'a> Trainer<'a> {
         model.forget_projection();
         let learning = model.parameters.iter().filter(|(name, _)| settings.objective.learns(name));
         let adam = Adam::new(model.backend.clone(), learning.map(|(_, parameter)| parameter.clone()))?;
-        Ok(Self { model, settings, adam })
+        Ok(Self { model, settings, adam, pace: 1. })
     }
 
     /// Takes one step on a batch.
@@ -80,7 +82,10 @@ impl<'a> Trainer<'a> {
     fn update(&mut self, losses: Losses, gradients: &[Gradient]) -> Result<Losses> {
         let TrainSettings { learning_rate, max_gradient_norm: max_norm, .. } = self.settings;
         if losses.total.is_finite()
-            && self.adam.step(gradients, AdamSettings { learning_rate, max_norm })?.is_finite()
+            && self
+                .adam
+                .step(gradients, AdamSettings { learning_rate: self.pace * learning_rate, max_norm })?
+                .is_finite()
         {
             Ok(losses)
         } else {

@@ -10,6 +10,35 @@ const USUAL_EPOCHS: usize = 10;
 const FEWEST_PLANNED_STEPS: usize = 5000;
 /// An epoch of a few steps says little about whether training still helps.
 const LEAST_PATIENCE_IN_STEPS: usize = 100;
+/// The steps over which a decaying learning rate first rises, unless that is over a tenth of the run.
+const WARM_UP_STEPS: usize = 100;
+
+/// How the learning rate changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Schedule {
+    /// It does not, as in both papers.
+    #[default]
+    Constant,
+    /// It rises for 100 steps, and then falls in a straight line to nothing at the last step that is planned.
+    Decay,
+}
+
+impl Schedule {
+    /// The share of the learning rate for the step that follows `done` of `planned`.
+    pub(super) fn share(self, done: usize, planned: usize) -> f64 {
+        let warm_up = WARM_UP_STEPS.min(planned / 10).max(1);
+        let [rising, falling] =
+            [(done + 1, warm_up), (planned.saturating_sub(done), planned.saturating_sub(warm_up).max(1))];
+        match self {
+            Self::Constant => 1.,
+            Self::Decay => [rising, falling]
+                .map(|(part, whole)| part as f64 / whole as f64)
+                .into_iter()
+                .fold(1., f64::min),
+        }
+    }
+}
 
 /// How to train. On a large corpus the defaults are the Topic Drifter paper's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +56,8 @@ pub struct TrainSettings {
     pub batch_size: usize,
     /// Adam's step size.
     pub learning_rate: f64,
+    /// How it changes over a [`Training`](super::Training).
+    pub schedule: Schedule,
     /// The gradient is scaled down to this norm where it is larger.
     pub max_gradient_norm: f64,
     /// What is minimised.
@@ -41,6 +72,7 @@ impl Default for TrainSettings {
             max_steps: None,
             batch_size: 64,
             learning_rate: 5e-4,
+            schedule: Schedule::Constant,
             max_gradient_norm: 5.,
             objective: Objective::default(),
         }
@@ -71,5 +103,19 @@ impl TrainSettings {
     pub(super) fn patience_in_steps(&self, steps_per_epoch: usize) -> Option<usize> {
         (self.patience > 0)
             .then(|| self.patience.saturating_mul(steps_per_epoch).max(LEAST_PATIENCE_IN_STEPS))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decaying_rate_rises_then_falls_and_is_never_zero() {
+        assert_eq!(
+            [0, 49, 100, 600, 1099].map(|done| Schedule::Decay.share(done, 1100)),
+            [0.01, 0.5, 1., 0.5, 0.001]
+        );
+        assert_eq!([Schedule::Decay.share(0, 1), Schedule::Constant.share(999, 1000)], [1., 1.]);
     }
 }

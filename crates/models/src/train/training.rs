@@ -136,6 +136,7 @@ impl<'a> Training<'a> {
         let shard = self.shard(batch, &self.train_lengths);
         let (samples, noise) = (self.train.samples(&shard), self.seed.of("noise").at(epoch));
         let randomness = Randomness::new(&samples, |place| noise.at(shard[place]));
+        self.trainer.pace = self.trainer.settings.schedule.share(self.position.history.steps, self.last_step);
         let losses = self.trainer.step_together(self.group, &samples, batch.len(), randomness)?;
         self.position.history.steps += 1;
         self.position.loss_sum += f64::from(losses.total);

@@ -24,7 +24,7 @@ fn each_reads_its_own_sources_and_no_others() {
         others.each_ref().map(|other| first_step(&model, other) != first_step(&model, &plain))
     };
     let [nothing, facts, both] = [[false, false], [true, false], [true, true]];
-    assert_eq!(ARCHITECTURES.map(reads), [nothing, facts, nothing, facts, both]);
+    assert_eq!(ARCHITECTURES.map(reads), [nothing, facts, nothing, facts, both, both]);
 }
 
 #[test]
@@ -59,10 +59,13 @@ fn kg_s2s_reads_facts_as_bags_and_without_them_is_s2s() {
 }
 
 #[test]
-fn only_the_drifter_has_a_switch_loss_or_forecasts_drift() {
+fn only_the_drifters_have_a_switch_loss_or_forecast_drift() {
     for architecture in ARCHITECTURES {
-        let (model, samples, drifts) =
-            (model(architecture), samples(), architecture == Architecture::TopicDrifter);
+        let (model, samples, drifts) = (
+            model(architecture),
+            samples(),
+            matches!(architecture, Architecture::TopicDrifter | Architecture::StepDrifter),
+        );
         let randomness = Randomness::new(&samples, |_| Seed(0));
         let (losses, _) = model.gradients(&samples, &Objective::default(), randomness).unwrap();
         assert_eq!([losses.switch.is_some(), losses.drift.is_some()], [drifts; 2]);

@@ -53,6 +53,14 @@ fn a_loss_of_weight_zero_is_reported_but_not_minimised() {
 }
 
 #[test]
+fn by_word_the_loss_is_in_proportion_to_the_likelihood() {
+    let (model, samples) = (model(Architecture::Seq2seq), samples());
+    let loss = finite_losses(&model, &samples, &Objective { by_word: true, ..Objective::default() }).nll;
+    let log_likelihood: f64 = model.log_likelihoods(&samples).unwrap().iter().sum();
+    assert_close(&[loss], &[-log_likelihood as f32 / (16 * samples.len()) as f32], 1e-5, "the loss");
+}
+
+#[test]
 fn perplexity_folds_copied_unknown_words_into_unk() {
     for architecture in ARCHITECTURES {
         let (model, samples) = (model(architecture), samples());

@@ -5,6 +5,7 @@ mod decoding;
 mod golden;
 mod groups;
 mod losses;
+mod origins;
 mod precision;
 mod resuming;
 mod support;

@@ -8,7 +8,7 @@ use crate::support::*;
 fn pairs() -> impl Iterator<Item = [Model; 2]> {
     devices().flat_map(|device| {
         ARCHITECTURES.map(|architecture| {
-            let config = Config { architecture, vocabulary: 4500, embedding: 45, hidden: 35 };
+            let config = Config { vocabulary: 4500, embedding: 45, hidden: 35, ..config(architecture) };
             let on = |precision| Model::new(config, Seed(2)).unwrap().on(&device, precision).unwrap();
             [Precision::Fast, Precision::Exact].map(on)
         })

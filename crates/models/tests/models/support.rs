@@ -11,7 +11,7 @@ use wadai_kernels::Backend;
 use wadai_models::{Architecture, Config, DeviceName, Model, Precision, Sample, Seed};
 
 pub const VOCABULARY: usize = 23;
-pub const ARCHITECTURES: [Architecture; 5] = Architecture::ALL;
+pub const ARCHITECTURES: [Architecture; 6] = Architecture::ALL;
 
 pub fn backends() -> [Backend; 2] {
     [Backend::fused(Precision::Exact), Backend::plain()]
@@ -78,7 +78,11 @@ pub fn samples() -> Vec<Sample> {
 }
 
 pub fn config(architecture: Architecture) -> Config {
-    Config { architecture, vocabulary: VOCABULARY, embedding: 7, hidden: 5 }
+    // So every test of all architectures also covers a narrow output.
+    Config {
+        narrow_output: architecture == Architecture::StepDrifter,
+        ..Config::new(architecture, VOCABULARY, 7, 5)
+    }
 }
 
 pub fn model(architecture: Architecture) -> Model {
