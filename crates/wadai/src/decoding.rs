@@ -2,17 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use wadai_decode::{BeamSearch, Method, Mmi, Pooling, Sampling};
 use wadai_models::Seed;
 
-use crate::{Error, Result, Settings};
-
-const TOP_K: usize = 10;
-const BEAMS: usize = 5;
-/// N, the length of the list that MMI reranks. docs/results.md has the runs that chose it and [`MMI`].
-const MMI_BEAMS: usize = 20;
-const MMI: Mmi = Mmi { lambda: 0.5, word_reward: 0., pooling: Pooling::Mean };
+use crate::{Drift, Error, ModelName, Reranking, Result, Settings, Steering};
 
 /// How replies are generated. [`Run::decoding`](crate::Run::decoding) gives the defaults.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -21,8 +15,11 @@ pub struct Decoding {
     /// The method, and the limits on a reply.
     #[serde(flatten)]
     pub search: wadai_decode::Settings,
-    /// Reranks what the search gives, Eq. (P6). It needs a [reverse model](crate::Run::with_reverse).
-    pub mmi: Option<Mmi>,
+    /// What replies must say or leave unsaid.
+    #[serde(flatten)]
+    pub steering: Steering,
+    /// How one reply is chosen, where the search gives several. By default the first is.
+    pub reranking: Option<Reranking>,
     /// With its prompt, decides a sampled reply.
     pub seed: Seed,
     /// The most prompts decoded at once. It changes speed and memory, not the replies.
@@ -36,16 +33,7 @@ impl Decoding {
     const MAX_ROWS: usize = 1024;
 
     /// Far longer than any turn that a model is trained on.
-    const MAX_LENGTH: usize = 1000;
-
-    pub(crate) fn new(settings: &Settings) -> Self {
-        let mut search = wadai_decode::Settings::new(
-            Method::top_k(TOP_K),
-            settings.corpus.turn_tokens.min(Self::MAX_LENGTH),
-        );
-        (search.min_length, search.no_repeat_ngram) = (1, Some(2));
-        Self { search, mmi: None, seed: settings.seed, batch_size: 64 }
-    }
+    pub(crate) const MAX_LENGTH: usize = 1000;
 
     /// Names the first impossible value, if there is one.
     pub fn validate(&self) -> Result<()> {
@@ -55,8 +43,37 @@ impl Decoding {
         if self.search.max_length > Self::MAX_LENGTH {
             return Err(Error::Setting(format!("a reply may be at most {} words long", Self::MAX_LENGTH)));
         }
-        self.mmi.as_ref().map_or(Ok(()), Mmi::validate)?;
+        match self.reranking {
+            Some(Reranking::Mmi(mmi)) => mmi.validate()?,
+            Some(Reranking::Specific { specificity, word_reward })
+                if !(specificity + word_reward).is_finite() =>
+            {
+                return Err(Error::Setting("`specificity` and `word_reward` must be finite".into()));
+            }
+            _ => {}
+        }
         Ok(self.search.validate()?)
+    }
+
+    /// Names what a model with these `settings` cannot do.
+    pub(crate) fn check_model(&self, settings @ Settings { model, .. }: &Settings) -> Result<()> {
+        let wants_lexicon =
+            matches!(self.reranking, Some(Reranking::Specific { specificity, .. }) if specificity != 0.);
+        let problem = if *model == ModelName::Reverse {
+            "a reverse model does not reply; give it to another run as --reverse".into()
+        } else if self.steering.drift != Drift::Auto && !settings.drifts() {
+            format!("this {model} has no drift words, so its drift cannot be set")
+        } else if wants_lexicon && !model.uses_predicted_words() {
+            format!("{model} has no PMI lexicon, so its `specificity` must be 0")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Setting(problem))
+    }
+
+    /// Its weights, if it reranks by MMI.
+    pub fn mmi(&self) -> Option<Mmi> {
+        if let Some(Reranking::Mmi(mmi)) = self.reranking { Some(mmi) } else { None }
     }
 
     pub(crate) fn prompts_at_once(&self) -> usize {
@@ -78,148 +95,28 @@ impl fmt::Display for Decoding {
                 }
             }
         }
-        let Some(Mmi { lambda, word_reward, pooling }) = self.mmi else { return Ok(()) };
-        let pooling = if pooling == Pooling::Sum { "sum" } else { "mean" };
-        write!(formatter, ", MMI by {pooling} at lambda {lambda}")?;
-        if word_reward == 0. { Ok(()) } else { write!(formatter, " and {word_reward} a word") }
-    }
-}
-
-/// A way to choose words, by name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum MethodName {
-    /// Always the likeliest word
-    Greedy,
-    /// The best reply of a beam search
-    Beam,
-    /// A draw from the likeliest words
-    #[default]
-    TopK,
-    /// A draw from all words
-    Sample,
-    /// A beam search, reranked by a reverse model
-    Mmi,
-}
-
-/// Changes to a run's [`Decoding`], as options and settings files give them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Decoding"))]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct DecodingChoices {
-    /// How each word is chosen (default: top-k)
-    #[cfg_attr(feature = "cli", arg(long = "decode", ignore_case = true))]
-    pub method: Option<MethodName>,
-    /// How many words top-k draws from (default: 10)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
-    pub top_k: Option<usize>,
-    /// Below 1 sharpens a draw, and above 1 flattens it (default: 1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "X"))]
-    pub temperature: Option<f32>,
-    /// Draw from the fewest words that hold this share of the probability (default: 1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "X"))]
-    pub top_p: Option<f32>,
-    /// Draw from the words with this share of the likeliest one's probability (default: 0)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "X"))]
-    pub min_p: Option<f32>,
-    /// How many replies a beam follows at once (default: 5, and 20 for mmi)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
-    pub beams: Option<usize>,
-    /// The reverse model's weight in mmi, from 0 to 1 (default: tuned on validation data, or 0.5 without any)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "X"))]
-    pub lambda: Option<f32>,
-    /// What mmi adds to a reply's score for each word (default: 0)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "X", allow_negative_numbers = true))]
-    pub word_reward: Option<f32>,
-    /// Whether mmi takes the sum or the mean of the words' log-probabilities (default: mean)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "sum|mean", value_parser = pooling))]
-    pub pooling: Option<Pooling>,
-    /// No run of N words occurs twice in a reply; 0 allows repeats (default: 2)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
-    pub no_repeat_ngram: Option<usize>,
-    /// The fewest words in a reply (default: 1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
-    pub min_length: Option<usize>,
-    /// The most words in a reply (default: the run's turn_tokens)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
-    pub max_length: Option<usize>,
-}
-
-#[cfg(feature = "cli")]
-fn pooling(name: &str) -> serde_json::Result<Pooling> {
-    serde_json::from_value(name.to_lowercase().into())
-}
-
-impl DecodingChoices {
-    /// The defaults for a run with these `settings`, with the choices in their place.
-    pub fn decoding(&self, settings: &Settings) -> Result<Decoding> {
-        let mut decoding = Decoding::new(settings);
-        let search = &mut decoding.search;
-        search.method = self.search_method();
-        search.no_repeat_ngram = self.no_repeat_ngram.or(search.no_repeat_ngram).filter(|&n| n > 0);
-        search.min_length = self.min_length.unwrap_or(search.min_length);
-        search.max_length = self.max_length.unwrap_or(search.max_length);
-        decoding.mmi = (self.method == Some(MethodName::Mmi)).then(|| Mmi {
-            lambda: self.lambda.unwrap_or(MMI.lambda),
-            word_reward: self.word_reward.unwrap_or(MMI.word_reward),
-            pooling: self.pooling.unwrap_or(MMI.pooling),
-        });
-        decoding.validate().map(|()| decoding)
-    }
-
-    /// Each choice that the method has no use for, with the methods that have.
-    pub fn unused(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        self.given().filter(|(_, (is_used, _))| !is_used).map(|(key, (_, methods))| (key, methods))
-    }
-
-    pub(crate) fn used(&self) -> impl Iterator<Item = &'static str> {
-        self.given().filter(|(_, (is_used, _))| *is_used).map(|(key, _)| key)
-    }
-
-    /// Each choice made that only some methods use, with whether this one does, and which do.
-    fn given(&self) -> impl Iterator<Item = (&'static str, (bool, &'static str))> {
-        use MethodName::{Beam, Mmi, Sample, TopK};
-        let method = self.method.unwrap_or_default();
-        let (draws, beams) =
-            ((matches!(method, TopK | Sample), "top-k or sample"), matches!(method, Beam | Mmi));
-        let choices = [
-            ("top_k", self.top_k.is_some(), (method == TopK, "top-k")),
-            ("temperature", self.temperature.is_some(), draws),
-            ("top_p", self.top_p.is_some(), draws),
-            ("min_p", self.min_p.is_some(), draws),
-            ("beams", self.beams.is_some(), (beams, "beam or mmi")),
-            ("lambda", self.lambda.is_some(), (method == Mmi, "mmi")),
-            ("word_reward", self.word_reward.is_some(), (method == Mmi, "mmi")),
-            ("pooling", self.pooling.is_some(), (method == Mmi, "mmi")),
-        ];
-        choices.into_iter().filter_map(|(key, is_given, users)| is_given.then_some((key, users)))
-    }
-
-    /// Whether MMI is chosen, and its lambda left to tuning.
-    pub fn tunes_lambda(&self) -> bool {
-        self.method == Some(MethodName::Mmi) && self.lambda.is_none()
-    }
-
-    fn search_method(&self) -> Method {
-        let plain = Sampling::default();
-        let sampling = Sampling {
-            temperature: self.temperature.unwrap_or(plain.temperature),
-            top_p: self.top_p.unwrap_or(plain.top_p),
-            min_p: self.min_p.unwrap_or(plain.min_p),
-            ..plain
-        };
-        match self.method.unwrap_or_default() {
-            MethodName::Greedy => Method::Greedy,
-            MethodName::Beam => Method::beam(self.beams.unwrap_or(BEAMS)),
-            MethodName::TopK => Method::Sample(Sampling { top_k: self.top_k.or(Some(TOP_K)), ..sampling }),
-            MethodName::Sample => Method::Sample(sampling),
-            MethodName::Mmi => {
-                let width = self.beams.unwrap_or(MMI_BEAMS);
-                Method::Beam(BeamSearch { n_best: width, ..BeamSearch::new(width) })
+        let samples = self.search.method.width();
+        match self.reranking {
+            Some(Reranking::Mmi(Mmi { lambda, word_reward, pooling })) => {
+                write!(
+                    formatter,
+                    ", MMI by {} at lambda {lambda}",
+                    if pooling == Pooling::Sum { "sum" } else { "mean" }
+                )?;
+                if word_reward != 0. {
+                    write!(formatter, " and {word_reward} a word")?;
+                }
             }
+            Some(Reranking::Consensus) => write!(formatter, ", the consensus of {samples}")?,
+            Some(Reranking::Specific { specificity, word_reward }) => {
+                write!(formatter, ", the best of {samples} at {specificity} a bit and {word_reward} a word")?;
+            }
+            None => {}
+        }
+        if self.steering.drift == Drift::Auto {
+            Ok(())
+        } else {
+            write!(formatter, ", drift {}", self.steering.drift)
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Scoring a run on dialogues.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wadai_corpus::{Dialogue, Example, ExampleReport};
-use wadai_metrics::Tally;
+use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
+use wadai_metrics::{Tally, WordUse};
+use wadai_topic_drift::Topics;
 
 use crate::judge::{Exam, Marks};
-use crate::{Cache, Decoding, Judge, Measure, Measures, Reply, Result, Run};
+use crate::{Cache, Decoding, Judge, Measure, Measures, ModelName, Reply, Result, Run};
 
 /// A run's scores on some dialogues, and the replies that earned them.
 #[derive(Clone, Debug)]
@@ -58,6 +60,8 @@ pub(crate) struct Expectations {
     likelihoods: Vec<(f64, usize)>,
     /// Whether p_td is over a half, from a model that drifts.
     forecasts: Option<Vec<bool>>,
+    /// Its own drift labels, from a model that was not trained on the judge's kind.
+    labels: Option<Vec<bool>>,
     pub unknown_share: f64,
 }
 
@@ -65,7 +69,9 @@ impl Expectations {
     pub fn mark(&self, exam: &Exam) -> Marks {
         let mut marks = vec![(Measure::Perplexity, Tally::perplexity(self.likelihoods.iter().copied()))];
         marks.extend(
-            self.forecasts.iter().flat_map(|forecasts| exam.mark_forecasts(forecasts.iter().copied())),
+            self.forecasts
+                .iter()
+                .flat_map(|forecasts| exam.mark_forecasts(forecasts.iter().copied(), self.labels.as_deref())),
         );
         marks
     }
@@ -88,10 +94,12 @@ impl Run {
     ) -> Result<Evaluation> {
         let exam = Exam::new(judge, &self.with_background(dialogues))?;
         let (encoder, (examples, report)) = (self.encoder(), self.examples(dialogues));
-        let replies = self.reply_to_examples(&examples, decoding)?;
+        let ids = self.best_words(&examples, decoding)?;
+        let replies = self.describe_all(&ids, &examples);
         let words = exam.words_of(encoder, replies.iter().map(|reply| reply.words.clone()))?;
         let expectations = self.expectations(&examples, &report)?;
-        let marks = exam.resample(&[exam.mark(&words)?, expectations.mark(&exam)].concat())?;
+        let marks = [exam.mark(&words)?, expectations.mark(&exam), self.mark_own_drift(&examples, &ids)];
+        let marks = exam.resample(&marks.concat())?;
         let scores = Scores {
             examples: examples.len(),
             tokens: words.iter().map(Vec::len).sum(),
@@ -108,11 +116,27 @@ impl Run {
         Ok(Evaluation { scores, exchanges: examples.iter().zip(replies).map(exchange).collect(), report })
     }
 
+    /// How many of `replies` take up a word that the model was offered, if it was offered any.
+    pub(crate) fn mark_own_drift(&self, examples: &[Example], replies: &[Vec<WordId>]) -> Marks {
+        let offered = |example| {
+            let Topics { context, facts } = self.preparer.topics(example, None);
+            [context.drift_words, facts.drift_words].concat()
+        };
+        if !self.settings().drifts() {
+            return Marks::new();
+        }
+        let uses = WordUse::new(replies.iter().zip(examples.par_iter().map(offered).collect::<Vec<_>>()));
+        vec![(Measure::OwnDriftWords, uses.per_reply()), (Measure::OwnDriftShare, uses.share_of_replies())]
+    }
+
     pub(crate) fn expectations(&self, examples: &[Example], report: &ExampleReport) -> Result<Expectations> {
         let scores = self.model.scores(&self.preparer.dataset(examples))?;
         let lengths = examples.iter().map(Example::reply_len);
         let forecasts = scores.iter().map(|score| Some(score.drift_probability? > 0.5));
+        let labels =
+            || self.preparer.samples(examples.par_iter()).iter().map(|sample| sample.drifts).collect();
         Ok(Expectations {
+            labels: (self.settings().model == ModelName::PmiDrifter).then(labels),
             likelihoods: scores.iter().map(|score| score.log_likelihood).zip(lengths.clone()).collect(),
             forecasts: forecasts.collect::<Option<_>>().filter(|_| self.settings().drifts()),
             unknown_share: (report.unknown_reply_tokens + report.copyable_reply_tokens) as f64

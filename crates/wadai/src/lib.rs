@@ -33,39 +33,49 @@
 #![forbid(unsafe_code)]
 
 mod cache;
+mod choices;
 pub mod compare;
 mod compute;
 mod decoding;
 mod error;
 mod evaluate;
+mod explain;
 mod judge;
 mod material;
 mod measure;
 mod mmi;
 mod model_name;
+mod new_words;
 mod overrides;
 mod prepare;
 mod reply;
+mod rerank;
 mod run;
 mod seen;
 mod settings;
+mod steer;
 mod store;
 mod train;
 #[cfg(feature = "mpi")]
 mod world;
 
 pub use cache::Cache;
+pub use choices::{DecodingChoices, MethodName};
 pub use compute::Compute;
-pub use decoding::{Decoding, DecodingChoices, MethodName};
+pub use decoding::Decoding;
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
+pub use explain::{Explanation, Origin, Said, Why};
 pub use judge::Judge;
 pub use measure::{Measure, Measures};
 pub use model_name::ModelName;
+pub use new_words::PmiDrifterSettings;
 pub use overrides::Overrides;
 pub use reply::Reply;
+pub use rerank::Reranking;
 pub use run::Run;
 pub use settings::{LexiconSettings, Settings};
+pub use steer::{Drift, Steering};
 pub use store::RunFolder;
 pub use train::Progress;
 #[cfg(feature = "mpi")]

@@ -7,6 +7,9 @@ use wadai_topic_drift::WordVectors;
 
 use crate::{Cache, Error, Result, Settings};
 
+/// Not the run's, so that runs from every seed have the same drift words, and one labelling fits them all.
+const VECTOR_SEED: u64 = 0;
+
 /// A corpus, and the last of each thing that was made of it.
 pub(crate) struct Material<'a> {
     pub corpus: &'a Corpus,
@@ -67,7 +70,7 @@ impl<'a> Material<'a> {
         // These two choose among the vectors, and have no part in making them.
         let making =
             wadai_topic_drift::Settings { topic_share: 1., neighbours: 1, ..settings.topics.clone() };
-        let key = format!("{:?}", (&settings.vectors, settings.skip_broken_words, &making, settings.seed));
+        let key = format!("{:?}", (&settings.vectors, settings.skip_broken_words, &making));
         let vectors = match self.vectors.take() {
             Some((made_by, vectors)) if made_by == key => vectors,
             _ => make_vectors(corpus, self.encoder(settings)?, settings, &making, cache)?.into(),
@@ -100,9 +103,9 @@ fn make_vectors(
         let (vectors, file) = WordVectors::read(path, encoder.vocabulary(), broken)?;
         return Ok(Vectors { vectors, skipped_lines: file.skipped_lines });
     }
-    let (words, seed) = (encoder.vocabulary().len(), settings.seed.0);
+    let words = encoder.vocabulary().len();
     let texts = encoder.sequences(corpus.split(Split::Train));
-    let entry = cache.entry(|| ("vectors", words, &texts, format!("{making:?}"), seed));
-    let vectors = entry.or_compute(|| Ok(WordVectors::from_corpus(words, texts, making, seed)?))?;
+    let entry = cache.entry(|| ("vectors", words, &texts, format!("{making:?}")));
+    let vectors = entry.or_compute(|| Ok(WordVectors::from_corpus(words, texts, making, VECTOR_SEED)?))?;
     Ok(Vectors { vectors, skipped_lines: Vec::new() })
 }

@@ -67,14 +67,17 @@ measures! {
     MeanLength: "mean_length", "Length", 1, "Words to a reply.";
     Coherence: "coherence", "Coh", 2, "The mean of each reply word's largest PMI with a word of the context or facts. Nonsense can score high.";
     ReplyPerplexity: "reply_perplexity", "Reply perplexity", 1, "The replies' perplexity under a trigram model of the training replies. Far above the references' it means nonsense; far below, dullness.";
+    NewWordHits: "new_word_hits", "New-word hits", 3, "The share of replies that name a content word of the reference that is in neither the context nor the facts.";
     PredictedWordUse: "predicted_word_use", "Predicted-word use", 4, "The share of the replies' words that the PMI lexicon predicted.";
     DriftWordsPerReply: "drift_words_per_reply", "Drift words", 2, "Drift words to a reply.";
     DriftWordShare: "drift_word_share", "Uses a drift word", 3, "The share of replies that hold a drift word.";
+    OwnDriftWords: "own_drift_words", "Own drift words", 2, "Drift words to a reply, of those that the model itself was offered.";
+    OwnDriftShare: "own_drift_share", "Uses its own drift word", 3, "The share of replies that hold one of those.";
     DriftF1: "drift_f1", "Drift F1", 3, "F1 of the reply's drift label against the reference's, with drift as the positive class.";
     DriftAccuracy: "drift_accuracy", "Drift accuracy", 3, "The share of replies whose drift label is the reference's.";
     DriftBalancedAccuracy: "drift_balanced_accuracy", "Drift balanced accuracy", 3, "The mean of that share over the two labels. A constant scores 0.5.";
     DriftMatthews: "drift_matthews", "Drift MCC", 3, "The Matthews correlation of the two labels. A constant scores 0.";
-    PredictorF1: "predictor_f1", "Predictor F1", 3, "F1 of the model's forecast of drift, p_td > 0.5, against the reference's label.";
+    PredictorF1: "predictor_f1", "Predictor F1", 3, "F1 of the model's forecast of drift, p_td > 0.5, against the reference's label. pmi-drifter has a label of its own.";
     PredictorAccuracy: "predictor_accuracy", "Predictor accuracy", 3, "The share of those forecasts that are right.";
     PredictorBalancedAccuracy: "predictor_balanced_accuracy", "Predictor balanced accuracy", 3, "The mean of that share over the two labels.";
     PredictorMatthews: "predictor_matthews", "Predictor MCC", 3, "The Matthews correlation of the forecast and the label.";

@@ -2,35 +2,19 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use wadai_corpus::{Dialogue, Example, WordId};
 use wadai_decode::{Mmi, Scored};
 use wadai_metrics::{Bleu, Tokeniser};
 use wadai_models::Sample;
 
 use crate::prepare::last_turns;
-use crate::{Decoding, Error, ModelName, Result, Run, evenly_spaced};
+use crate::rerank::{Candidate, best};
+use crate::{Decoding, Error, ModelName, Reranking, Result, Run, evenly_spaced};
 
 /// Lambda is tuned on at most this many examples. Each costs a wide beam, and more change little.
 const TUNING_EXAMPLES: usize = 2000;
 /// Lambda is tried from 0 to 1 in this many steps.
 const LAMBDA_STEPS: u8 = 10;
-
-/// A reply of an N-best list.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Candidate {
-    pub words: Vec<WordId>,
-    /// `log P(R | Q)`
-    pub forward: Scored,
-    /// `log P(Q | R)`, once a reverse model has read it.
-    pub backward: Option<Scored>,
-}
-
-/// The words of the best of `list`: by `mmi`, or else the first.
-pub(crate) fn best(list: &[Candidate], mmi: Option<Mmi>) -> &[WordId] {
-    let scores = list.iter().map_while(|candidate| Some((candidate.forward, candidate.backward?)));
-    list.get(mmi.and_then(|mmi| mmi.best(scores)).unwrap_or(0)).map_or(&[], |candidate| &candidate.words)
-}
 
 /// What a reverse model learns from an `utterance` and its `reply`.
 pub(crate) fn reversed(mut utterance: Vec<WordId>, mut reply: Vec<WordId>) -> Sample {
@@ -45,7 +29,7 @@ pub(crate) fn tuning_share(examples: &[Example]) -> Vec<Example> {
 }
 
 impl Run {
-    /// The same run, able to rerank its replies by [`Decoding::mmi`]. `reverse` is a run of the model
+    /// The same run, able to rerank its replies by [`Reranking::Mmi`]. `reverse` is a run of the model
     /// [`ModelName::Reverse`] with the same tokeniser; many runs may share one.
     pub fn with_reverse(self, reverse: impl Into<Arc<Run>>) -> Result<Self> {
         let reverse = reverse.into();
@@ -72,7 +56,7 @@ impl Run {
         lists: &[Vec<Candidate>],
         decoding: &Decoding,
     ) -> Result<Decoding> {
-        let Some(mmi) = decoding.mmi.filter(|_| !examples.is_empty()) else { return Ok(decoding.clone()) };
+        let Some(mmi) = decoding.mmi().filter(|_| !examples.is_empty()) else { return Ok(decoding.clone()) };
         let reference = |example: &Example| example.reference(self.encoder().vocabulary()).join(" ");
         let references = [Vec::from_iter(examples.iter().map(reference))];
         let bleu = Bleu { max_order: 2, tokeniser: Tokeniser::None, ..Bleu::default() };
@@ -80,13 +64,13 @@ impl Run {
         for step in 0..=LAMBDA_STEPS {
             let mmi = Mmi { lambda: f32::from(step) / f32::from(LAMBDA_STEPS), ..mmi };
             let reply = |(list, example): (&Vec<_>, _)| {
-                self.encoder().spell(best(list, Some(mmi)), example).join(" ")
+                self.encoder().spell(best(list, Some(Reranking::Mmi(mmi))), example).join(" ")
             };
             let score =
                 bleu.score(&Vec::from_iter(lists.iter().zip(examples).map(reply)), &references)?.score;
             tuned = if score > tuned.0 { (score, mmi) } else { tuned };
         }
-        Ok(Decoding { mmi: Some(tuned.1), ..decoding.clone() })
+        Ok(Decoding { reranking: Some(Reranking::Mmi(tuned.1)), ..decoding.clone() })
     }
 
     /// Gives every candidate its `log P(Q | R)`, in batches that run across the lists.

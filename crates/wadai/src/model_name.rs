@@ -18,6 +18,8 @@ pub enum ModelName {
     TopicDrifter,
     /// A seq2seq rewarded for the words that a PMI lexicon predicts.
     PmiReward,
+    /// A Topic Drifter that drifts to the words that a PMI lexicon predicts, and only to new ones.
+    PmiDrifter,
     /// A baseline that attends to the context.
     S2s,
     /// A baseline that also starts from a memory network's summary of the facts.
@@ -32,14 +34,23 @@ pub enum ModelName {
 
 impl ModelName {
     /// Every model, the plainest first.
-    pub const ALL: [Self; 7] =
-        [Self::S2s, Self::KgS2s, Self::Pgn, Self::KgPgn, Self::TopicDrifter, Self::PmiReward, Self::Reverse];
+    pub const ALL: [Self; 8] = [
+        Self::S2s,
+        Self::KgS2s,
+        Self::Pgn,
+        Self::KgPgn,
+        Self::TopicDrifter,
+        Self::PmiReward,
+        Self::PmiDrifter,
+        Self::Reverse,
+    ];
 
     /// Its name in commands and files.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::TopicDrifter => "topic-drifter",
             Self::PmiReward => "pmi-reward",
+            Self::PmiDrifter => "pmi-drifter",
             Self::S2s => "s2s",
             Self::KgS2s => "kg-s2s",
             Self::Pgn => "pgn",
@@ -50,12 +61,12 @@ impl ModelName {
 
     /// Whether it reads facts.
     pub fn uses_facts(self) -> bool {
-        matches!(self, Self::TopicDrifter | Self::KgS2s | Self::KgPgn)
+        matches!(self, Self::TopicDrifter | Self::PmiDrifter | Self::KgS2s | Self::KgPgn)
     }
 
     pub(crate) fn architecture(self) -> Architecture {
         match self {
-            Self::TopicDrifter => Architecture::TopicDrifter,
+            Self::TopicDrifter | Self::PmiDrifter => Architecture::TopicDrifter,
             Self::PmiReward | Self::S2s | Self::Reverse => Architecture::Seq2seq,
             Self::KgS2s => Architecture::KgSeq2seq,
             Self::Pgn => Architecture::Pointer,
@@ -64,11 +75,11 @@ impl ModelName {
     }
 
     pub(crate) fn uses_drift_words(self) -> bool {
-        self == Self::TopicDrifter
+        matches!(self, Self::TopicDrifter | Self::PmiDrifter)
     }
 
     pub(crate) fn uses_predicted_words(self) -> bool {
-        self == Self::PmiReward
+        matches!(self, Self::PmiReward | Self::PmiDrifter)
     }
 }
 

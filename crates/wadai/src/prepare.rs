@@ -1,5 +1,7 @@
 //! Examples to samples: what a run knows about words, apart from its network.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 use wadai_corpus::{Encoder, Example, WordId};
 use wadai_models::{Dataset, Sample};
@@ -7,6 +9,7 @@ use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::{DriftLabel, Neighbours, Topics, WordVectors};
 
 use crate::mmi::reversed;
+use crate::new_words::{self, Folds, Stems};
 use crate::{Cache, ModelName, Result, Settings};
 
 pub(crate) struct Preparer {
@@ -16,6 +19,8 @@ pub(crate) struct Preparer {
     pub neighbours: Option<Neighbours>,
     /// For a model that uses predicted words.
     pub lexicon: Option<Lexicon>,
+    /// Made on first use.
+    pub stems: OnceLock<Stems>,
 }
 
 impl Preparer {
@@ -29,38 +34,89 @@ impl Preparer {
     ) -> Result<Self> {
         let Settings { model, topics, corpus, .. } = settings;
         let neighbours = model.uses_drift_words().then(|| neighbours(vectors, topics.neighbours, cache));
-        let lexicon = || lexicon(&encoder, train, corpus.context_turns, settings.lexicon.min_count);
-        let lexicon = model.uses_predicted_words().then(lexicon);
-        Ok(Self { settings: settings.clone(), neighbours: neighbours.transpose()?, lexicon, encoder })
+        let lexicon = model.uses_predicted_words().then(|| match model {
+            ModelName::PmiDrifter => new_words::lexicon(settings, &encoder, train.iter()),
+            _ => lexicon(&encoder, train, corpus.context_turns, settings.lexicon.min_count),
+        });
+        Ok(Self {
+            settings: settings.clone(),
+            neighbours: neighbours.transpose()?,
+            lexicon,
+            encoder,
+            stems: OnceLock::new(),
+        })
     }
 
-    /// None, for a model that does not use them.
-    pub fn topics(&self, example: &Example) -> Topics {
-        topics(example, &self.encoder, self.neighbours.as_ref(), &self.settings.topics)
+    pub fn stems(&self) -> &Stems {
+        self.stems.get_or_init(|| Stems::new(&self.encoder))
+    }
+
+    /// None, for a model that does not use them. A training example is given its `folds`.
+    pub fn topics(&self, example: &Example, folds: Option<&Folds>) -> Topics {
+        let mut topics = topics(example, &self.encoder, self.neighbours.as_ref(), &self.settings.topics);
+        if let Some(whole) = self.lexicon.as_ref().filter(|_| self.settings.model == ModelName::PmiDrifter) {
+            let lexicon = folds.map_or(whole, |folds| folds.lexicon_for(example));
+            self.stems().renew(&mut topics, example, lexicon, &self.settings);
+        }
+        topics
+    }
+
+    /// The words that the lexicon predicts from.
+    pub fn utterance(&self, example: &Example) -> Vec<WordId> {
+        match self.settings.model {
+            ModelName::PmiDrifter => example.latest_content_words(self.settings.pmi_drifter.turns).collect(),
+            _ => example.context(),
+        }
+    }
+
+    /// V_pred, for a model with a lexicon.
+    pub fn predicted(&self, example: &Example) -> Vec<WordId> {
+        let count = self.settings.lexicon.predicted_words;
+        self.lexicon
+            .as_ref()
+            .map(|lexicon| lexicon.predict(self.utterance(example), count))
+            .unwrap_or_default()
     }
 
     pub fn samples<'a>(&self, examples: impl IndexedParallelIterator<Item = &'a Example>) -> Vec<Sample> {
-        if self.settings.model == ModelName::Reverse {
-            return examples.map(|example| reversed(example.context(), example.reply())).collect();
-        }
-        let predictor = || self.lexicon.as_ref().map(Lexicon::predictor);
-        let samples = examples.map_init(predictor, |predictor, example| {
-            let (sample, topics) = (Sample::from(example), self.topics(example));
-            let predicted =
-                predictor.as_mut().map(|p| p.predict(&sample.context, self.settings.lexicon.predicted_words));
-            Sample {
-                drifts: topics.label(&sample.reply) == DriftLabel::Drift,
-                context_drift: topics.context.drift_words,
-                fact_drift: topics.facts.drift_words,
-                predicted: predicted.unwrap_or_default(),
-                ..sample
-            }
-        });
-        samples.collect()
+        examples.map(|example| self.sample(example, None)).collect()
     }
 
+    fn sample(&self, example: &Example, folds: Option<&Folds>) -> Sample {
+        if self.settings.model == ModelName::Reverse {
+            return reversed(example.context(), example.reply());
+        }
+        let (sample, topics) = (Sample::from(example), self.topics(example, folds));
+        let (drifts, predicted) = match self.settings.model {
+            // The paper's label also counts every reply that has nothing to do with the topic.
+            ModelName::PmiDrifter => (
+                sample.reply.iter().any(|&word| topics.is_drift_word(word)),
+                topics.context.drift_words.clone(),
+            ),
+            _ => (topics.label(&sample.reply) == DriftLabel::Drift, self.predicted(example)),
+        };
+        Sample {
+            drifts,
+            predicted,
+            context_drift: topics.context.drift_words,
+            fact_drift: topics.facts.drift_words,
+            ..sample
+        }
+    }
+
+    /// Examples that the tables have not counted.
     pub fn dataset<'a>(&'a self, examples: &'a [Example]) -> impl Dataset {
-        OnDemand { preparer: self, examples }
+        OnDemand { preparer: self, examples, folds: None }
+    }
+
+    /// The examples that they have.
+    pub fn training_set<'a>(&'a self, examples: &'a [Example]) -> impl Dataset {
+        let folds = || Folds::new(&self.settings, &self.encoder, examples);
+        OnDemand {
+            preparer: self,
+            examples,
+            folds: (self.settings.model == ModelName::PmiDrifter).then(folds).flatten(),
+        }
     }
 }
 
@@ -113,6 +169,7 @@ pub(crate) fn last_turns(context: &[WordId], turns: usize) -> &[WordId] {
 struct OnDemand<'a> {
     preparer: &'a Preparer,
     examples: &'a [Example],
+    folds: Option<Folds>,
 }
 
 impl Dataset for OnDemand<'_> {
@@ -124,7 +181,10 @@ impl Dataset for OnDemand<'_> {
     }
 
     fn samples(&self, indices: &[usize]) -> Vec<Sample> {
-        self.preparer.samples(indices.par_iter().map(|&index| &self.examples[index]))
+        indices
+            .par_iter()
+            .map(|&index| self.preparer.sample(&self.examples[index], self.folds.as_ref()))
+            .collect()
     }
 }
 
@@ -153,7 +213,7 @@ mod tests {
         let spell = move |words: &[WordId]| {
             words.iter().filter_map(|&word| vocabulary.word(word)).collect::<Vec<_>>().join(" ")
         };
-        (preparer.samples(examples.par_iter()), spell)
+        (preparer.training_set(&examples).samples(&Vec::from_iter(0..examples.len())), spell)
     }
 
     #[test]
@@ -163,6 +223,30 @@ mod tests {
         let (samples, spell) = prepared(ModelName::TopicDrifter, &dialogues);
         assert_eq!([spell(&samples[0].context_drift), spell(&samples[0].fact_drift)], ["dog", "snow"]);
         assert_eq!(samples.iter().map(|sample| sample.drifts).collect::<Vec<_>>(), [false, true, true]);
+    }
+
+    #[test]
+    fn pmi_drifter_is_offered_new_words_that_other_dialogues_predict() {
+        let pairs = [
+            ["a cat", "the milk"],
+            ["the cat", "some fish"],
+            ["cat", "milk"],
+            ["cat and fishes and dog", "yes"],
+            ["the rain", "snow"],
+        ];
+        let (samples, spell) = prepared(ModelName::PmiDrifter, &pairs.map(Dialogue::new));
+        let offers = samples.iter().map(|s| (spell(&s.context_drift), spell(&s.fact_drift), s.drifts));
+        let expected = [
+            ("milk fish", "dog", true),
+            ("milk", "dog", false),
+            ("milk fish", "dog", true),
+            ("milk", "", false),
+            ("", "snow", true),
+        ];
+        assert_eq!(
+            Vec::from_iter(offers),
+            expected.map(|(follow, resemble, drifts)| (follow.into(), resemble.into(), drifts))
+        );
     }
 
     #[test]

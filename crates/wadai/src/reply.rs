@@ -3,12 +3,11 @@
 use rayon::prelude::*;
 use serde::Serialize;
 use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
-use wadai_decode::Scored;
-use wadai_models::Sample;
+use wadai_decode::{Constraint, Scored};
 
-use crate::mmi::{Candidate, best};
 use crate::prepare::spell_topics;
-use crate::{Decoding, Error, ModelName, Result, Run};
+use crate::rerank::{Candidate, best};
+use crate::{Decoding, DecodingChoices, ModelName, Reranking, Result, Run};
 
 /// A reply, and the words that its model was offered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -21,87 +20,104 @@ pub struct Reply {
     pub words: Vec<String>,
     /// The topic words of the context and then of the facts, each once, from a model that drifts.
     pub topic_words: Vec<String>,
-    /// Their neighbours, each once.
+    /// The words that it may drift to, each once.
     pub drift_words: Vec<String>,
     /// The words that the PMI lexicon predicts, best first, from a model that is rewarded for them.
     pub predicted_words: Vec<String>,
 }
 
 impl Run {
-    /// The Topic Drifter paper's decoding: a draw from the best 10 words, with no bigram said twice.
-    /// A reply has at least one word, and is at most as long as those trained on.
+    /// The model's own decoding: for `pmi-drifter` the most specific of several draws, and for the others the
+    /// Topic Drifter paper's draw from the best 10 words. A reply has at least one word and no bigram twice, and
+    /// is at most as long as those trained on. [`DecodingChoices`] makes others by name.
     pub fn decoding(&self) -> Decoding {
-        Decoding::new(self.settings())
+        DecodingChoices::default().unchecked(self.settings())
+    }
+
+    /// Names the first thing in `decoding` that is impossible, or that this run cannot do.
+    pub fn check(&self, decoding: &Decoding) -> Result<()> {
+        decoding.validate()?;
+        decoding.check_model(self.settings())?;
+        decoding.steering.check(self.encoder())
     }
 
     /// A reply to each dialogue's last turn, and a count of what was cut from the dialogues. One with no
     /// [background](Dialogue::background) gets that of the training data.
     pub fn reply(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<(Vec<Reply>, ExampleReport)> {
         let (prompts, report) = self.preparer.encoder.prompts(&self.with_background(dialogues));
-        Ok((self.reply_to_examples(&prompts, decoding)?, report))
+        Ok((self.describe_all(&self.best_words(&prompts, decoding)?, &prompts), report))
     }
 
-    pub(crate) fn reply_to_examples(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Reply>> {
-        decoding.validate()?;
-        let mut replies = Vec::with_capacity(examples.len());
-        for examples in examples.chunks(decoding.prompts_at_once()) {
-            let samples = self.preparer.samples(examples.par_iter());
-            let lists = self.search(examples, &samples, decoding)?;
-            let describe = |(example, sample, list): (_, _, &Vec<_>)| {
-                self.describe(best(list, decoding.mmi), example, sample)
-            };
-            replies.par_extend((examples, &samples, &lists).into_par_iter().map(describe));
-        }
-        Ok(replies)
+    pub(crate) fn best_words(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<WordId>>> {
+        self.search(examples, decoding, |list| best(&list, decoding.reranking).to_vec())
     }
 
     /// All that the search gives for each example, before any reranking.
     pub(crate) fn n_best(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<Candidate>>> {
-        decoding.validate()?;
-        let mut lists = Vec::with_capacity(examples.len());
-        for examples in examples.chunks(decoding.prompts_at_once()) {
-            lists.extend(self.search(examples, &self.preparer.samples(examples.par_iter()), decoding)?);
-        }
-        Ok(lists)
+        self.search(examples, decoding, |list| list)
     }
 
-    fn search(
+    fn search<T>(
         &self,
         examples: &[Example],
-        samples: &[Sample],
         decoding: &Decoding,
-    ) -> Result<Vec<Vec<Candidate>>> {
-        if self.settings().model == ModelName::Reverse {
-            return Err(Error::Setting(
-                "a reverse model does not reply; give it to another run as --reverse".into(),
-            ));
+        keep: impl Fn(Vec<Candidate>) -> T,
+    ) -> Result<Vec<T>> {
+        self.check(decoding)?;
+        let mut kept = Vec::with_capacity(examples.len());
+        for examples in examples.chunks(decoding.prompts_at_once()) {
+            kept.extend(self.search_batch(examples, decoding)?.into_iter().map(&keep));
         }
-        let candidate = |reply: wadai_models::Reply| Candidate {
-            forward: Scored {
-                log_prob: reply.log_prob,
-                tokens: reply.words.len() + usize::from(reply.ended),
-            },
-            backward: None,
-            words: reply.words,
+        Ok(kept)
+    }
+
+    fn search_batch(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<Candidate>>> {
+        let (Decoding { search, steering, seed, .. }, preparer) = (decoding, &self.preparer);
+        let samples = preparer.samples(examples.par_iter());
+        let rules = examples
+            .iter()
+            .zip(&samples)
+            .map(|(example, sample)| steering.rules(preparer, example, sample, *seed));
+        let rules = Vec::from_iter(rules);
+        let rules = Vec::from_iter(rules.iter().map(|rules| rules as &dyn Constraint));
+        let generated = self.model.reply_under(&samples, &rules, search, *seed)?;
+
+        let wants_pmi = matches!(decoding.reranking, Some(Reranking::Specific { .. }));
+        let lexicon = preparer.lexicon.as_ref().filter(|_| wants_pmi);
+        let candidates = |(example, list): (_, Vec<wadai_models::Reply>)| {
+            let utterance = preparer.utterance(example);
+            Vec::from_iter(list.into_iter().map(|reply| Candidate {
+                forward: Scored {
+                    log_prob: reply.log_prob,
+                    tokens: reply.words.len() + usize::from(reply.ended),
+                },
+                backward: None,
+                specificity: lexicon.map_or(0., |lexicon| lexicon.specificity(&utterance, &reply.words)),
+                words: reply.words,
+            }))
         };
-        let generated = self.model.reply(samples, &decoding.search, decoding.seed)?;
-        let mut lists =
-            Vec::from_iter(generated.into_iter().map(|list| list.into_iter().map(candidate).collect()));
-        if decoding.mmi.is_some() {
+        let mut lists = Vec::from_iter(examples.iter().zip(generated).map(candidates));
+        if decoding.mmi().is_some() {
             self.score_backward(examples, &mut lists)?;
         }
         Ok(lists)
     }
 
-    fn describe(&self, words: &[WordId], example: &Example, sample: &Sample) -> Reply {
-        let encoder = self.encoder();
-        let [topic_words, drift_words] = spell_topics(&self.preparer.topics(example), example, encoder);
+    pub(crate) fn describe_all(&self, replies: &[Vec<WordId>], examples: &[Example]) -> Vec<Reply> {
+        (replies, examples).into_par_iter().map(|(words, example)| self.describe(words, example)).collect()
+    }
+
+    pub(crate) fn describe(&self, words: &[WordId], example: &Example) -> Reply {
+        let (encoder, preparer) = (self.encoder(), &self.preparer);
+        let [topic_words, drift_words] = spell_topics(&preparer.topics(example, None), example, encoder);
+        let is_rewarded = self.settings().model == ModelName::PmiReward;
         Reply {
             text: encoder.decode(words, example),
             words: encoder.spell(words, example),
             topic_words,
             drift_words,
-            predicted_words: encoder.spell(&sample.predicted, example),
+            predicted_words: encoder
+                .spell(&if is_rewarded { preparer.predicted(example) } else { Vec::new() }, example),
         }
     }
 }

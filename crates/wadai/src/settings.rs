@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use wadai_models::{Config, Objective, Reward, Seed, TrainSettings};
+use wadai_models::{Architecture, Config, Objective, Reward, Schedule, Seed, TrainSettings};
 use wadai_topic_drift::BrokenWords;
 
-use crate::{Error, ModelName, Overrides, Result};
+use crate::{Error, ModelName, Overrides, PmiDrifterSettings, Result};
 
 /// How the PMI lexicon predicts a reply's words, Eq. (P2).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Default for LexiconSettings {
 pub struct Settings {
     /// The model.
     pub model: ModelName,
-    /// Decides the word vectors, the first weights, the order of the examples and all noise.
+    /// Decides the first weights, the order of the examples and all noise.
     pub seed: Seed,
     /// The width d of one direction of the encoder.
     pub hidden: usize,
@@ -49,6 +49,8 @@ pub struct Settings {
     pub topics: wadai_topic_drift::Settings,
     /// Predicted words.
     pub lexicon: LexiconSettings,
+    /// What sets `pmi-drifter` apart.
+    pub pmi_drifter: PmiDrifterSettings,
     /// The objective and the optimiser.
     pub training: TrainSettings,
 }
@@ -72,12 +74,22 @@ impl Settings {
             corpus: Default::default(),
             topics: Default::default(),
             lexicon: Default::default(),
+            pmi_drifter: Default::default(),
             training: Default::default(),
         };
-        if matches!(model, ModelName::PmiReward | ModelName::Reverse) {
-            settings.corpus.context_turns = 1;
+        let training = &mut settings.training;
+        match model {
+            ModelName::PmiReward => {
+                (settings.corpus.context_turns, training.objective.reward) = (1, Some(Reward::default()))
+            }
+            ModelName::Reverse => settings.corpus.context_turns = 1,
+            ModelName::PmiDrifter => {
+                (training.learning_rate, training.schedule) = (2e-3, Schedule::Decay);
+                (training.objective.switch_weight, settings.lexicon.predicted_words) = (0., 20);
+                training.objective.by_word = true;
+            }
+            _ => {}
         }
-        settings.training.objective.reward = Some(Reward::default());
         settings.without_unused()
     }
 
@@ -113,6 +125,9 @@ impl Settings {
         if !self.model.uses_predicted_words() {
             (self.lexicon, objective.reward) = (Default::default(), None);
         }
+        if self.model != ModelName::PmiDrifter {
+            self.pmi_drifter = Default::default();
+        }
         self
     }
 
@@ -126,6 +141,8 @@ impl Settings {
             "`predicted_words` must be from 1 to 1,000".into()
         } else if self.lexicon.min_count == 0 {
             "`min_count` must be at least 1".into()
+        } else if self.pmi_drifter.turns == 0 || !(1..=100).contains(&self.pmi_drifter.folds) {
+            "`turns` must be at least 1, and `folds` from 1 to 100".into()
         } else if self.training.objective.reward.is_some() && !self.model.uses_predicted_words() {
             format!("{} has no reward, so `alpha` and `tau` do not apply; they are pmi-reward's", self.model)
         } else if !self.model.uses_facts() && (self.corpus.facts > 0 || !self.data.facts.is_empty()) {
@@ -138,7 +155,7 @@ impl Settings {
 
     /// Whether the model is offered any drift words.
     pub(crate) fn drifts(&self) -> bool {
-        self.model.uses_drift_words() && self.topics.neighbours > 0
+        self.model == ModelName::PmiDrifter || self.model.uses_drift_words() && self.topics.neighbours > 0
     }
 
     /// What is done with the broken words of a file of vectors, given `skip_broken_words`.
@@ -170,7 +187,14 @@ impl Settings {
     }
 
     pub(crate) fn network(&self, vocabulary: usize, embedding: usize) -> Config {
-        Config { architecture: self.model.architecture(), vocabulary, embedding, hidden: self.hidden }
+        let config = Config::new(self.model.architecture(), vocabulary, embedding, self.hidden);
+        match (self.model, self.pmi_drifter) {
+            (ModelName::PmiDrifter, PmiDrifterSettings { step_gate, narrow_output, .. }) => {
+                let architecture = if step_gate { Architecture::StepDrifter } else { config.architecture };
+                Config { architecture, narrow_output, ..config }
+            }
+            _ => config,
+        }
     }
 }
 

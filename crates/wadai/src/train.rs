@@ -122,7 +122,7 @@ impl Run {
     ) -> Result<()> {
         let Settings { training: settings, seed, .. } = self.preparer.settings;
         let (train, valid) =
-            (self.preparer.dataset(&examples.train.0), self.preparer.dataset(&examples.valid.0));
+            (self.preparer.training_set(&examples.train.0), self.preparer.dataset(&examples.valid.0));
         let mut training = Training::new(Trainer::new(&mut self.model, settings)?, &train, &valid, seed)?;
         drive(&mut training, group)?;
         self.history = training.history().clone();

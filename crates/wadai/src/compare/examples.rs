@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::fs::File;
 
-use serde_json::json;
+use serde_json::{Map, json};
 use wadai_corpus::{Dialogue, Encoding, read_lines};
 
 use super::{CompareFolder, Example, External};
@@ -28,6 +28,7 @@ pub(super) fn describe(exam: &Exam, dialogues: &[Dialogue]) -> Vec<Example> {
             topic_words,
             drift_words,
             replies: Default::default(),
+            whys: Default::default(),
         }
     };
     exam.items.iter().map(describe).collect()
@@ -51,7 +52,7 @@ pub(super) fn export(
 }
 
 impl External {
-    /// Its replies as the judge's words. A blank line is an empty reply.
+    /// Its replies as the judge's words. A line is text, or a JSON object with a `reply`.
     pub(super) fn read(&self, exam: &Exam, encoding: Option<Encoding>) -> Result<Vec<Words>> {
         let file = File::open(&self.replies).map_err(Error::file(&self.replies))?;
         let mut lines = read_lines(&self.replies, file, encoding)?;
@@ -62,6 +63,14 @@ impl External {
                 format!("it has {} lines, but {PROMPTS} has {expected}, and each needs one", lines.len());
             return Err(Error::file(&self.replies)(cause));
         }
-        Ok(lines.iter().map(|line| exam.judge.encoder().tokenizer().tokenize(line)).collect())
+        let words = |(number, line): (usize, &String)| {
+            let object = serde_json::from_str::<Map<_, _>>(line).ok();
+            let text = object.as_ref().map_or(Some(&line[..]), |object| object.get("reply")?.as_str());
+            let lacking = || {
+                Error::file(&self.replies)(format!("line {number} is JSON, but has no text under \"reply\""))
+            };
+            Ok(exam.judge.encoder().tokenizer().tokenize(text.ok_or_else(lacking)?))
+        };
+        (1..).zip(&lines).map(words).collect()
     }
 }

@@ -13,7 +13,8 @@ use crate::{Cache, Compute, Error, Result, Run, RunFolder, Settings};
 
 /// Also shows that the folder's files are ours to replace.
 const LOCK: &str = ".wadai-compare";
-const RUNS: &str = "runs";
+/// How the names of the files start that every comparison replaces.
+const REPLACED: [&str; 4] = ["report.", "all-replies.jsonl", "prompts.jsonl", "references.txt"];
 /// The longest part of a row's name that a run's folder takes.
 const MAX_NAME_CHARS: usize = 50;
 
@@ -42,6 +43,17 @@ impl CompareFolder {
         write(&self.path.join(name), |staged| Ok(fs::write(staged, contents)?))
     }
 
+    /// Refuses an `input` that the comparison would replace.
+    pub(super) fn spare(&self, input: &Path) -> Result<()> {
+        let is_here =
+            input.canonicalize().is_ok_and(|file| file.parent() == self.path.canonicalize().ok().as_deref());
+        let name = input.file_name().unwrap_or_default().to_string_lossy();
+        if is_here && REPLACED.iter().any(|start| name.starts_with(start)) {
+            return Err(Error::file(input)("the comparison writes a file of this name; give yours another"));
+        }
+        Ok(())
+    }
+
     /// Where replies and likelihoods are kept.
     pub(super) fn cache(&self) -> Cache {
         Cache::new(self.path.join("decoded"))
@@ -58,13 +70,15 @@ impl CompareFolder {
         report: &mut dyn FnMut(News),
     ) -> Result<(Run, String)> {
         let settings = settings.with_absolute_paths()?;
-        let mut places = self.runs_with(&settings, material)?.into_iter();
+        // A run does not record how exactly it was trained.
+        let shelf = if compute.is_exact() { "runs-exact" } else { "runs" };
+        let mut places = runs_with(&self.path.join(shelf), &settings, material)?.into_iter();
         loop {
             let found = places.next();
             let is_new = found.is_none();
-            let (name, settings) =
-                found.unwrap_or_else(|| (self.free_name(row, &settings), settings.clone()));
-            let place = format!("{RUNS}/{name}");
+            let (name, settings) = found
+                .unwrap_or_else(|| (free_name(&self.path.join(shelf), row, &settings), settings.clone()));
+            let place = format!("{shelf}/{name}");
             let folder = RunFolder::resume(self.path.join(&place))?;
             let mut progress = |progress: crate::Progress| report(News::Training { run: &place, progress });
             match folder.lead_from(&Alone, compute, material, &settings, stop, &mut progress) {
@@ -74,36 +88,41 @@ impl CompareFolder {
             }
         }
     }
+}
 
-    /// The runs whose settings come to the same, each with its own.
-    fn runs_with(&self, settings: &Settings, material: &mut Material) -> Result<Vec<(String, Settings)>> {
-        let mut runs = Vec::new();
-        for entry in fs::read_dir(self.path.join(RUNS)).into_iter().flatten().flatten() {
-            let (Ok(name), Some(own)) =
-                (entry.file_name().into_string(), RunFolder::settings_in(&entry.path())?)
-            else {
-                continue;
-            };
-            // A file of vectors may have been rewritten since.
-            let mut has_same_vectors = || -> Result<_> {
-                Ok(Run::load_words(entry.path())?.1.to_bytes()
-                    == material.vectors(settings)?.vectors.to_bytes())
-            };
-            if own.clone().without_unused() == *settings && (own.vectors.is_none() || has_same_vectors()?) {
-                runs.push((name, own));
-            }
+/// The runs on `shelf` that would be trained from `settings`, each with its own. Files may have moved, and a
+/// damaged run is passed over.
+fn runs_with(shelf: &Path, settings: &Settings, material: &mut Material) -> Result<Vec<(String, Settings)>> {
+    let mut runs = Vec::new();
+    for entry in fs::read_dir(shelf).into_iter().flatten().flatten() {
+        let (Ok(name), Ok(Some(own))) =
+            (entry.file_name().into_string(), RunFolder::settings_in(&entry.path()))
+        else {
+            continue;
+        };
+        // Settings know a file by its name alone, and it may have been rewritten since.
+        let mut has_same_words = || -> Result<_> {
+            let (encoder, vectors) = Run::load_words(entry.path())?;
+            Ok(encoder.tokenizer() == material.encoder(settings)?.tokenizer()
+                && (own.vectors.is_none()
+                    || vectors.to_bytes() == material.vectors(settings)?.vectors.to_bytes()))
+        };
+        let needs_no_look = own.vectors.is_none() && own.corpus.dictionary == settings.corpus.dictionary;
+        if settings.changes_from(&own.clone().without_unused()).is_empty()
+            && (needs_no_look || has_same_words()?)
+        {
+            runs.push((name, own));
         }
-        runs.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(runs)
     }
+    runs.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(runs)
+}
 
-    fn free_name(&self, row: &str, settings: &Settings) -> String {
-        let words = row.split(|c: char| !(c.is_alphanumeric() || c == '.')).filter(|word| !word.is_empty());
-        let name = String::from_iter(Vec::from_iter(words).join("-").chars().take(MAX_NAME_CHARS));
-        let name = format!("{}-seed{}", name.trim_start_matches('.').to_lowercase(), settings.seed.0);
-        let is_free =
-            |name: &String| matches!(RunFolder::settings_in(&self.path.join(RUNS).join(name)), Ok(None));
-        let numbered = (2..).map(|number| format!("{name}-{number}"));
-        [name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or(name)
-    }
+fn free_name(shelf: &Path, row: &str, settings: &Settings) -> String {
+    let words = row.split(|c: char| !(c.is_alphanumeric() || c == '.')).filter(|word| !word.is_empty());
+    let name = String::from_iter(Vec::from_iter(words).join("-").chars().take(MAX_NAME_CHARS));
+    let name = format!("{}-seed{}", name.trim_start_matches('.').to_lowercase(), settings.seed.0);
+    let numbered = (2..).map(|number| format!("{name}-{number}"));
+    let is_free = |name: &String| matches!(RunFolder::settings_in(&shelf.join(name)), Ok(None));
+    [name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or(name)
 }

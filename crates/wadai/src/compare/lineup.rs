@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use wadai_models::Seed;
 
 use super::yardsticks::Yardstick;
@@ -55,7 +56,7 @@ impl Contender {
         let settings = keys.over(&shared_settings(plan, model)?)?;
         settings.validate()?;
         let decoding = choices.decoding(&settings)?;
-        let reverse = decoding.mmi.map(|_| -> Result<_> {
+        let reverse = decoding.mmi().map(|_| -> Result<_> {
             let reverse = keys.over(&shared_settings(plan, ModelName::Reverse)?)?;
             Ok(Settings { model: ModelName::Reverse, ..reverse }.without_unused())
         });
@@ -111,17 +112,12 @@ impl Lineup {
             systems.first().map(|system| &system.name).or(plan.external.first().map(|other| &other.name));
         let baseline = plan.baseline.as_ref().or(first);
         for sweep in &plan.sweeps {
-            let of = sweep.of.as_ref().or(baseline).map_or("", String::as_str);
-            let system = systems.iter().find(|system| system.name.eq_ignore_ascii_case(of));
-            let unknown =
-                || Error::Setting(format!("{of:?} cannot be swept: it is no model of this comparison"));
-            lineup.add_sweep(plan, sweep, system.ok_or_else(unknown)?)?;
+            lineup.add_sweep(plan, sweep, swept(plan, sweep, &systems, baseline)?)?;
         }
         lineup.baseline = baseline.map(|name| lineup.row(name).map(String::from)).transpose()?;
         plan.claims
             .iter()
             .try_for_each(|claim| lineup.row(&claim.higher).and(lineup.row(&claim.lower)).map(drop))?;
-        lineup.check_decoding()?;
         Ok(lineup)
     }
 
@@ -145,8 +141,7 @@ impl Lineup {
     fn add_sweep(&mut self, plan: &Plan, sweep: &Sweep, system: &System) -> Result<()> {
         let mut rows = Vec::new();
         for (name, value) in sweep.rows_of(&system.name).zip(&sweep.values) {
-            let key = Overrides::default().with(&sweep.setting, value)?.beside(&sweep.file);
-            let new = contender(plan, &name, Kind::Swept, system.keys.clone().under(&key))?;
+            let new = varied(plan, sweep, system, &name, value)?;
             let place = self.contenders.iter().position(|old| old.is_like(&new)).unwrap_or_else(|| {
                 self.contenders.push(new);
                 self.contenders.len() - 1
@@ -154,7 +149,7 @@ impl Lineup {
             let row = self.contenders[place].name.clone();
             if rows.contains(&row) {
                 return Err(Error::Setting(format!(
-                    "{name}: this value gives the same system as one before it"
+                    "{name}: this value gives the same system as one before it; has this model a use for the setting?"
                 )));
             }
             self.name(&name, &row)?;
@@ -183,17 +178,38 @@ impl Lineup {
         Err(Error::Setting(problem))
     }
 
-    /// A decoding choice must matter to some row.
-    fn check_decoding(&self) -> Result<()> {
-        let all_choices = || self.contenders.iter().map(|contender| &contender.choices);
-        let is_used = |key| all_choices().any(|choices| choices.used().any(|used| used == key));
-        match all_choices().flat_map(DecodingChoices::unused).find(|&(key, _)| !is_used(key)) {
-            Some((key, methods)) => {
-                Err(Error::Setting(format!("`{key}` needs a row that is decoded by {methods}")))
-            }
-            None => Ok(()),
-        }
+    /// The first of `choices` that no row has a use for, with the methods that would.
+    pub fn unused(&self, choices: &DecodingChoices) -> Option<(&'static str, &'static str)> {
+        let is_used = |key| self.contenders.iter().any(|row| row.choices.uses(key, row.settings.model));
+        choices.given().find(|&(key, _)| !is_used(key)).map(|(key, (_, methods))| (key, methods))
     }
+}
+
+/// The system that `sweep` names, or else the first that its setting changes, starting from the `baseline`.
+fn swept<'a>(
+    plan: &Plan,
+    sweep: &Sweep,
+    systems: &'a [System],
+    baseline: Option<&String>,
+) -> Result<&'a System> {
+    let named = |name: &String| systems.iter().find(|system| system.name.eq_ignore_ascii_case(name));
+    let responds = |system: &&System| {
+        let row = |value| varied(plan, sweep, system, "", value).ok();
+        matches!(&sweep.values[..], [a, b, ..] if row(a).zip(row(b)).is_some_and(|(a, b)| !a.is_like(&b)))
+    };
+    let mut candidates = baseline.and_then(named).into_iter().chain(systems);
+    let system = match &sweep.of {
+        Some(name) => named(name),
+        None => candidates.clone().find(responds).or(candidates.next()),
+    };
+    let name = sweep.of.as_ref().unwrap_or(&sweep.setting);
+    system
+        .ok_or_else(|| Error::Setting(format!("{name:?} cannot be swept: this comparison has no such model")))
+}
+
+fn varied(plan: &Plan, sweep: &Sweep, system: &System, name: &str, value: &Value) -> Result<Contender> {
+    let key = Overrides::default().with(&sweep.setting, value)?.beside(&sweep.file);
+    contender(plan, name, Kind::Swept, system.keys.clone().under(&key))
 }
 
 fn contender(plan: &Plan, name: &str, kind: Kind, keys: Overrides) -> Result<Contender> {

@@ -48,7 +48,7 @@ use yardsticks::Yardstick;
 
 use crate::judge::Exam;
 use crate::material::Material;
-use crate::{Compute, Error, Judge, Progress, Result, evenly_spaced};
+use crate::{Compute, DecodingChoices, Error, Judge, Progress, Result, evenly_spaced};
 
 /// News from a comparison.
 #[derive(Clone, Copy, Debug)]
@@ -68,12 +68,19 @@ pub enum News<'a> {
         /// The model's seed.
         seed: Seed,
     },
+    /// A claim was left out, because one of its rows lacks its measure.
+    Untested(&'a Error),
 }
 
 impl Plan {
     /// Names the first mistake that can be found without the data.
     pub fn validate(&self) -> Result<()> {
         Lineup::new(self).map(drop)
+    }
+
+    /// The first of `choices`, which the plan has, that no row has a use for, with the methods that would.
+    pub fn unused(&self, choices: &DecodingChoices) -> Result<Option<(&'static str, &'static str)>> {
+        Ok(Lineup::new(self)?.unused(choices))
     }
 
     /// The dialogues to score, and their split.
@@ -114,6 +121,7 @@ impl CompareFolder {
         let judge = Judge::fit(&mut material, drifter, rewarded)?;
         let exam = &Exam::new(&judge, &dialogues)?;
         let mut table = Table::new(exam, examples::describe(exam, &dialogues));
+        lineup.external.iter().try_for_each(|other| self.spare(&other.replies))?;
         examples::export(self, exam, &dialogues, &table.examples)?;
 
         // The quick rows come first, so that a mistake in a file is found before any training.
@@ -131,12 +139,14 @@ impl CompareFolder {
             add_model(&mut table, &mut trials, contender, &lineup.seeds)?;
         }
 
+        let test = |claim| table.test(claim, &lineup).inspect_err(|error| report(News::Untested(error))).ok();
+        let claims = lineup.claims.iter().filter_map(test).collect();
         Ok(Comparison {
             data: corpus.path().file_name().unwrap_or_default().display().to_string(),
             split,
             dialogues: exam.dialogues(),
             rows: table.rows(lineup.baseline.as_deref()),
-            claims: lineup.claims.iter().map(|claim| table.test(claim, &lineup)).collect::<Result<_>>()?,
+            claims,
             baseline: lineup.baseline,
             sweeps: lineup.sweeps,
             examples: table.examples,
@@ -148,11 +158,13 @@ fn add_model(table: &mut Table, trials: &mut Trials, contender: &Contender, seed
     let (mut marks, mut done, mut first) = (Vec::new(), Vec::new(), None);
     for &seed in seeds {
         let outcome = trials.run(contender, seed)?;
-        marks.push([trials.exam.mark(&outcome.replies)?, outcome.expectations.mark(trials.exam)].concat());
-        first.get_or_insert((outcome.replies, outcome.expectations.unknown_share));
+        marks.push(outcome.marks);
+        first.get_or_insert((outcome.replies, outcome.unknown_share, outcome.whys));
         done.push(outcome.trial);
     }
-    let (replies, unknown_share) = first.unwrap_or_default();
+    let (replies, unknown_share, whys) = first.unwrap_or_default();
+    whys.into_iter()
+        .for_each(|(place, why)| _ = table.examples[place].whys.insert(contender.name.clone(), why));
     let row = table.add(&contender.name, contender.kind, &replies, &marks)?;
     (row.trials, row.unknown_share) = (done, Some(unknown_share));
     Ok(())

@@ -65,7 +65,7 @@ pub struct External {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sweep {
-    /// The system to vary. By default the baseline.
+    /// The system to vary. By default the baseline, or else the first that has a use for the setting.
     pub of: Option<String>,
     /// A dotted key, such as `topics.neighbours` or `decoding.method`.
     pub setting: String,
@@ -169,10 +169,10 @@ impl Sweep {
         Self { of, setting: setting.into(), values, file: PathBuf::new() }
     }
 
-    /// The name of each value's row, such as `topic-drifter, neighbours = 3`.
+    /// The name of each value's row, such as `topic-drifter (neighbours = 3)`.
     pub(super) fn rows_of(&self, system: &str) -> impl Iterator<Item = String> {
         let key = self.setting.rsplit('.').next().unwrap_or_default();
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        self.values.iter().map(move |value| format!("{system}, {key} = {}", text(value)))
+        self.values.iter().map(move |value| format!("{system} ({key} = {})", text(value)))
     }
 }

@@ -7,7 +7,7 @@ use wadai_corpus::Split;
 use wadai_metrics::Difference;
 use wadai_models::{History, Seed};
 
-use crate::{Measure, Measures};
+use crate::{Measure, Measures, Why};
 
 /// Every system's scores on the same examples.
 #[derive(Clone, Debug, Serialize)]
@@ -29,6 +29,11 @@ pub struct Comparison {
     /// The examples, in order.
     #[serde(skip)]
     pub examples: Vec<Example>,
+}
+
+impl Comparison {
+    /// How many of the examples, evenly spaced, have [`Example::whys`].
+    pub const EXPLAINED: usize = 50;
 }
 
 /// Where a row's replies come from.
@@ -126,8 +131,8 @@ pub enum Verdict {
     Reversed,
 }
 
-/// One example and what each row replied: a line of `replies.jsonl`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// One example and what each row replied: a line of `all-replies.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Example {
     /// The place of its dialogue among those scored.
     pub dialogue: usize,
@@ -141,4 +146,7 @@ pub struct Example {
     pub drift_words: Vec<String>,
     /// By row, from the first seed, all normalised alike. The real one is under `references`.
     pub replies: BTreeMap<String, String>,
+    /// Where the words of each model's reply came from.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub whys: BTreeMap<String, Why>,
 }

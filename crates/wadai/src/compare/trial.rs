@@ -1,17 +1,19 @@
 //! One model, from one seed, to its replies.
 
+use std::mem::discriminant;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use wadai_corpus::{Dialogue, Example, Split};
+use wadai_corpus::{Dialogue, Example, Split, WordId};
 use wadai_models::Seed;
 
 use super::lineup::Contender;
-use super::{CompareFolder, News, Trial};
+use super::{CompareFolder, Comparison, News, Trial};
 use crate::evaluate::Expectations;
-use crate::judge::{Exam, Words};
+use crate::judge::{Exam, Marks, Words};
 use crate::material::Material;
-use crate::mmi::{Candidate, best, tuning_share};
-use crate::{Compute, Decoding, Error, ModelName, Result, Run, Settings};
+use crate::mmi::tuning_share;
+use crate::rerank::{Candidate, best};
+use crate::{Compute, Decoding, Error, ModelName, Result, Run, Settings, Why, evenly_spaced};
 
 /// About how many hypotheses are decoded between saves. It bounds what a stop can lose.
 const ROWS_TO_A_SAVE: usize = 20_000;
@@ -31,7 +33,11 @@ pub(super) struct Trials<'a> {
 pub(super) struct Outcome {
     pub trial: Trial,
     pub replies: Vec<Words>,
-    pub expectations: Expectations,
+    /// Of those and of the model.
+    pub marks: Marks,
+    pub unknown_share: f64,
+    /// For each example that a report shows.
+    pub whys: Vec<(usize, Why)>,
 }
 
 impl Trials<'_> {
@@ -55,11 +61,21 @@ impl Trials<'_> {
         let (examples, report) = run.examples(dialogues);
         let scored = format!("{:x} {}", self.material.corpus.checksum(split), dialogues.len());
         let lists = self.n_best((&run, &models), (&scored, &examples), &decoding)?;
-        let spell = |(list, example): (&Vec<_>, _)| run.encoder().spell(best(list, decoding.mmi), example);
+        let ids = Vec::from_iter(lists.iter().map(|list| best(list, decoding.reranking).to_vec()));
+        let words = ids.iter().zip(&examples).map(|(ids, example)| run.encoder().spell(ids, example));
+        let replies = self.exam.words_of(run.encoder(), words)?;
         let entry = self.folder.cache().portable_entry(|| (identity(&run), &scored, self.compute.is_exact()));
+        let expectations: Expectations = entry.or_compute_json(|| run.expectations(&examples, &report))?;
         Ok(Outcome {
-            replies: self.exam.words_of(run.encoder(), lists.iter().zip(&examples).map(spell))?,
-            expectations: entry.or_compute_json(|| run.expectations(&examples, &report))?,
+            marks: [
+                self.exam.mark(&replies)?,
+                expectations.mark(self.exam),
+                run.mark_own_drift(&examples, &ids),
+            ]
+            .concat(),
+            replies,
+            unknown_share: expectations.unknown_share,
+            whys: whys(&run, &examples, &ids)?,
             trial: Trial { seed, run: place, history: run.history().clone(), decoding: decoding.to_string() },
         })
     }
@@ -78,7 +94,11 @@ impl Trials<'_> {
         (scored, examples): (&str, &[Example]),
         decoding: &Decoding,
     ) -> Result<Vec<Vec<Candidate>>> {
-        let search = format!("{:?}", (&decoding.search, decoding.seed, self.compute.is_exact()));
+        let Decoding { search, steering, reranking, seed, .. } = decoding;
+        let search = format!(
+            "{:?}",
+            (search, steering, reranking.as_ref().map(discriminant), seed, self.compute.is_exact())
+        );
         let mut lists = Vec::with_capacity(examples.len());
         for examples in examples.chunks(ROWS_TO_A_SAVE / decoding.search.method.width()) {
             self.check_stop()?;
@@ -96,6 +116,17 @@ impl Trials<'_> {
     fn check_stop(&self) -> Result<()> {
         if self.stop.load(Ordering::Relaxed) { Err(Error::Stopped) } else { Ok(()) }
     }
+}
+
+fn whys(run: &Run, examples: &[Example], replies: &[Vec<WordId>]) -> Result<Vec<(usize, Why)>> {
+    let places =
+        Vec::from_iter(evenly_spaced(&Vec::from_iter(0..examples.len()), Comparison::EXPLAINED).copied());
+    let (examples, replies): (Vec<_>, Vec<_>) =
+        places.iter().map(|&at| (examples[at].clone(), replies[at].clone())).unzip();
+    Ok(places
+        .into_iter()
+        .zip(run.explain_words(&examples, &replies)?.into_iter().map(|all| all.why))
+        .collect())
 }
 
 /// What tells a finished run from every other: its settings, its data, and its losses to the last bit.

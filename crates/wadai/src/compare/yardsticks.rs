@@ -112,5 +112,5 @@ fn source_words(exam: &Exam, train: &[Example], rng: &mut Pcg64Mcg) -> Vec<Words
 fn majority_class(exam: &Exam, train: &[Example]) -> Marks {
     let drifts = |example: &&Example| exam.judge.topics(example).label(&example.reply()) == DriftLabel::Drift;
     let labels = std::iter::repeat(2 * train.par_iter().filter(drifts).count() >= train.len());
-    [exam.mark_drift(labels.clone()), exam.mark_forecasts(labels)].concat()
+    [exam.mark_drift(labels.clone()), exam.mark_forecasts(labels, None)].concat()
 }

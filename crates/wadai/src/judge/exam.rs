@@ -37,28 +37,27 @@ pub(crate) struct Item {
     source: Vec<WordId>,
     /// V_pred
     predicted: Vec<WordId>,
-    /// The topic words that the vocabulary lacks, which a reply may still hold.
-    unknown_topics: Vec<(String, WordId)>,
+    /// The reference's content words that are in neither.
+    new_words: Vec<WordId>,
 }
 
 impl Item {
     fn new(judge: &Judge, example: Example, predicted: Vec<WordId>) -> Self {
         let (topics, vocabulary) = (judge.topics(&example), judge.encoder.vocabulary());
-        let topic_words = topics.context.topic_words.iter().chain(&topics.facts.topic_words);
-        let unknown = topic_words.filter(|id| id.index() >= vocabulary.len());
-        let unknown_topics =
-            unknown.filter_map(|&id| Some((example.word(id, vocabulary)?.into(), id))).collect();
         let mut source = source(&example);
         source.sort_unstable();
         source.dedup();
         let reference = example.reference(vocabulary).into_iter().map(String::from).collect();
-        Self { example, topics, reference, source, predicted, unknown_topics }
+        let is_new = |word: &WordId| !word.is_special() && source.binary_search(word).is_err();
+        let new_words = example.reply_content_words().filter(is_new).collect();
+        Self { example, topics, reference, source, predicted, new_words }
     }
 
     fn ids(&self, judge: &Judge, words: &Words) -> Vec<WordId> {
-        let topic = |word| self.unknown_topics.iter().find(|(topic, _)| topic == word).map(|&(_, id)| id);
-        let id = |word| judge.encoder.vocabulary().id(String::as_str(word)).or_else(|| topic(word));
-        words.iter().map(|word| id(word).unwrap_or(WordId::UNK)).collect()
+        words
+            .iter()
+            .map(|word| self.example.id(word, judge.encoder.vocabulary()).unwrap_or(WordId::UNK))
+            .collect()
     }
 
     fn drifts(&self, judge: &Judge, words: &Words) -> bool {
@@ -125,6 +124,12 @@ impl<'a> Exam<'a> {
         let nist =
             wadai_metrics::Nist { tokeniser: Tokeniser::None, case: Case::Mixed, ..Default::default() };
         marks.push((Nist, nist.tally(&lines, &references)?));
+        let named = self
+            .items
+            .iter()
+            .zip(replies)
+            .map(|(item, words)| (item.ids(self.judge, words), &item.new_words));
+        marks.push((NewWordHits, WordUse::new(named).share_of_replies()));
         let labels = self.items.iter().zip(replies).map(|(item, words)| item.drifts(self.judge, words));
         marks.extend(self.mark_drift(labels));
         Ok(marks)
@@ -163,34 +168,35 @@ impl<'a> Exam<'a> {
 
     /// Whether each reply drifts, against whether its reference does.
     pub fn mark_drift(&self, labels: impl Iterator<Item = bool>) -> Marks {
-        self.mark_labels(labels, [DriftF1, DriftAccuracy, DriftBalancedAccuracy, DriftMatthews])
+        self.mark_against_references(labels, [DriftF1, DriftAccuracy, DriftBalancedAccuracy, DriftMatthews])
     }
 
-    /// The same for a predictor's forecasts.
-    pub fn mark_forecasts(&self, labels: impl Iterator<Item = bool>) -> Marks {
-        self.mark_labels(
-            labels,
-            [PredictorF1, PredictorAccuracy, PredictorBalancedAccuracy, PredictorMatthews],
-        )
-    }
-
-    fn mark_labels(&self, labels: impl Iterator<Item = bool>, measures: [Measure; 4]) -> Marks {
-        if self.judge.neighbours.is_none() {
-            return Marks::new();
+    /// The same for a predictor's forecasts, or else against the predictor's `own` kind of label.
+    pub fn mark_forecasts(&self, labels: impl Iterator<Item = bool>, own: Option<&[bool]>) -> Marks {
+        let measures = [PredictorF1, PredictorAccuracy, PredictorBalancedAccuracy, PredictorMatthews];
+        match own {
+            Some(truths) => mark_labels(labels.zip(truths.iter().copied()), measures),
+            None => self.mark_against_references(labels, measures),
         }
-        let table = Confusion::new(
-            labels.zip(self.items.iter().map(|item| item.drifts(self.judge, &item.reference))),
-        );
-        measures
-            .into_iter()
-            .zip([table.f1(), table.accuracy(), table.balanced_accuracy(), table.matthews()])
-            .collect()
+    }
+
+    fn mark_against_references(&self, labels: impl Iterator<Item = bool>, measures: [Measure; 4]) -> Marks {
+        let truths = self.items.iter().map(|item| item.drifts(self.judge, &item.reference));
+        if self.judge.neighbours.is_some() { mark_labels(labels.zip(truths), measures) } else { Marks::new() }
     }
 
     pub fn resample(&self, marks: &Marks) -> Result<BTreeMap<Measure, Replicates>> {
         let replicates = self.resampler.replicates_of_all(marks.iter().map(|(_, tally)| tally))?;
         Ok(marks.iter().map(|&(measure, _)| measure).zip(replicates).collect())
     }
+}
+
+fn mark_labels(labels: impl Iterator<Item = (bool, bool)>, measures: [Measure; 4]) -> Marks {
+    let table = Confusion::new(labels);
+    measures
+        .into_iter()
+        .zip([table.f1(), table.accuracy(), table.balanced_accuracy(), table.matthews()])
+        .collect()
 }
 
 fn join<'a>(replies: impl IntoIterator<Item = &'a Words>) -> Vec<String> {

@@ -61,8 +61,9 @@ impl Judge {
         };
         let encoder = run.encoder().resized(&drifter.corpus).unwrap_or_else(|| run.encoder().clone());
         let mut judge = Self::without_tables(encoder, &drifter, &rewarded);
-        judge.neighbours = run.preparer.neighbours.clone().filter(|_| own.drifts());
-        judge.lexicon = run.preparer.lexicon.clone();
+        judge.neighbours =
+            run.preparer.neighbours.clone().filter(|_| own.topics.neighbours == judge.topics.neighbours);
+        judge.lexicon = run.preparer.lexicon.clone().filter(|_| own.model == ModelName::PmiReward);
         let (train, _) = judge.encoder.examples(&run.with_background(trained_on));
         judge.completed(vectors, &train, cache)
     }

@@ -77,7 +77,7 @@ impl Run {
 
     /// Writes every file, the manifest last.
     pub(super) fn write(&self, folder: &Path, vectors: &WordVectors) -> Result<Manifest> {
-        let Preparer { settings, encoder, neighbours, lexicon } = &self.preparer;
+        let Preparer { settings, encoder, neighbours, lexicon, .. } = &self.preparer;
         let mut manifest = Manifest {
             settings: settings.clone(),
             network: *self.model.config(),
@@ -129,6 +129,7 @@ fn read_preparer(manifest: &Manifest, source: &Source) -> Result<Preparer> {
     Ok(Preparer {
         settings: manifest.settings.clone(),
         encoder: read_encoder(manifest, source)?,
+        stems: Default::default(),
         neighbours: model.uses_drift_words().then(neighbours).transpose()?,
         lexicon: model.uses_predicted_words().then(lexicon).transpose()?,
     })

@@ -56,7 +56,7 @@ fn other_data_and_settings_get_entries_of_their_own() {
     }
     for (options, new_entries) in [
         ("other.jsonl --config tiny.toml", 2),
-        ("data.jsonl --config tiny.toml --seed 1", 2),
+        ("data.jsonl --config tiny.toml --seed 1", 0),
         ("data.jsonl --config window.toml", 2),
         ("data.jsonl --config neighbours.toml", 1),
         ("data.jsonl --config tiny.toml --batch-size 5", 0),

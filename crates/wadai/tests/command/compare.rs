@@ -85,6 +85,11 @@ fn another_system_replies_to_the_exported_prompts() {
     assert!((copy["bleu"].as_f64().unwrap() - 100.).abs() < 1e-9 && copy["coherence"] == people["coherence"]);
     assert!(copy["differences"]["bleu"]["p"].as_f64().unwrap() < 0.01);
 
+    folder.write("mine.txt", folder.stdout("reply run out/prompts.jsonl --json"));
+    assert_eq!(folder.json(&arguments), comparison);
+    folder.assert_fails(&arguments.replace("mine.txt", "out/all-replies.jsonl"), "give yours another");
+    folder.write("mine.txt", folder.read("out/prompts.jsonl"));
+    folder.assert_fails(&arguments, "mine.txt: line 1 is JSON, but has no text under");
     folder.write("mine.txt", "one\ntwo\n");
     folder.assert_fails(
         &arguments.replace("none", "s2s"),
@@ -96,9 +101,9 @@ fn another_system_replies_to_the_exported_prompts() {
 #[test]
 fn rows_share_runs_and_a_later_comparison_trains_only_what_is_new() {
     let folder = Folder::new();
-    let sweeps = "--sweep topics.neighbours=2,5 --sweep decoding.method=greedy,top-k";
-    let first = folder.json(&format!("{COMPARE} --models topic-drifter,s2s+mmi,s2s --beams 3 {sweeps}"));
-    let rows = ["topic-drifter, neighbours = 2", "topic-drifter, method = greedy"];
+    let sweeps = "--sweep topics.neighbours=2,5 --sweep topic-drifter:decoding.method=greedy,top-k";
+    let first = folder.json(&format!("{COMPARE} --models s2s+mmi,topic-drifter,s2s --beams 3 {sweeps}"));
+    let rows = ["topic-drifter (neighbours = 2)", "topic-drifter (method = greedy)"];
     assert_eq!(names(&first)[3..5], rows);
     assert_eq!(
         [&first["sweeps"][0]["rows"], &first["sweeps"][1]["rows"]],
@@ -110,8 +115,12 @@ fn rows_share_runs_and_a_later_comparison_trains_only_what_is_new() {
     assert_eq!(row(&first, "topic-drifter")["perplexity"], row(&first, rows[1])["perplexity"]);
 
     // S2S has no use for the reward, and the drifter is untouched by what S2S is swept over.
-    let (again, notes) =
-        folder.succeed(&format!("{COMPARE} --models topic-drifter,s2s --alpha 0.3 --json"), "");
+    let (again, notes) = folder.succeed(
+        &format!(
+            "{COMPARE} --models topic-drifter,s2s,s2s+mmi --beams 3 --baseline s2s+mmi --alpha 0.3 --json"
+        ),
+        "",
+    );
     assert!(!notes.contains("training"), "{notes}");
     assert_eq!(row(&serde_json::from_str(&again).unwrap(), "s2s"), row(&first, "s2s"));
 
@@ -122,7 +131,7 @@ fn rows_share_runs_and_a_later_comparison_trains_only_what_is_new() {
 }
 
 #[test]
-fn a_rewritten_file_of_vectors_or_facts_is_a_new_run() {
+fn a_rewritten_file_or_another_precision_is_a_new_run_but_a_moved_file_is_not() {
     let folder = Folder::new();
     let arguments =
         format!("{COMPARE} --models kg-pgn --vectors vectors.txt --facts facts.txt --dialogues 2");
@@ -132,20 +141,31 @@ fn a_rewritten_file_of_vectors_or_facts_is_a_new_run() {
         folder.stdout(&arguments);
         assert_eq!(runs(&folder).len(), runs_after);
     }
+    ["vectors.txt", "facts.txt"]
+        .iter()
+        .for_each(|name| folder.write(&format!("moved/{name}"), folder.read(name)));
+    folder.write("out/runs/kg-pgn-seed0/run.json", "");
+    folder.stdout(&arguments.replace("s vectors", "s moved/vectors").replace("s facts", "s moved/facts"));
+    assert_eq!(runs(&folder).len(), 3);
+    assert!(
+        folder.succeed(&format!("{arguments} --exact"), "").1.contains("training runs-exact/kg-pgn-seed0")
+    );
 }
 
 #[test]
 fn a_row_is_the_mean_over_its_seeds() {
     let folder = Folder::new();
-    let pgn = |options: &str| row(&folder.json(&format!("{COMPARE} --models pgn {options}")), "pgn").clone();
-    let (both, [one, two]) =
-        (pgn("--seeds 1,2"), ["--seed 1", "--seed 2"].map(|seed| pgn(seed)["perplexity"].as_f64().unwrap()));
-    assert_eq!(runs(&folder), ["pgn-seed1", "pgn-seed2"]);
-    assert!((both["perplexity"].as_f64().unwrap() - (one + two) / 2.).abs() < 1e-9 && one != two);
-    assert!(
-        (both["seed_deviations"]["perplexity"].as_f64().unwrap() - (one - two).abs() / 2f64.sqrt()).abs()
-            < 1e-9
-    );
+    let drifter = |seeds: &str| {
+        row(&folder.json(&format!("{COMPARE} --models topic-drifter {seeds}")), "topic-drifter").clone()
+    };
+    let [both, one, two] = ["--seeds 1,2", "--seed 1", "--seed 2"].map(drifter);
+    assert_eq!(runs(&folder), ["topic-drifter-seed1", "topic-drifter-seed2"]);
+    for key in ["perplexity", "drift_words_per_reply", "drift_f1"] {
+        let [mean, deviation, one, two] =
+            [&both, &both["seed_deviations"], &one, &two].map(|row| row[key].as_f64().unwrap());
+        assert!((mean - (one + two) / 2.).abs() < 1e-9 && one != two, "{key}");
+        assert!((deviation - (one - two).abs() / 2f64.sqrt()).abs() < 1e-9, "{key}");
+    }
 }
 
 #[test]
@@ -171,6 +191,10 @@ fn each_papers_file_runs_whole_or_in_part_and_trains_its_model() {
     assert_eq!(sizes(compare("--config drifter.toml")), [8 + 7 + 6, 2, 25]);
     assert_eq!(sizes(compare("--config drifter.toml --models s2s,PGN")), [2 + 6, 0, 1]);
     assert_eq!(sizes(compare("--config reward.toml --lambda 0.3")), [4 + 6, 0, 11]);
+    assert_eq!(
+        sizes(compare("--config reward.toml --models baseline,reward --decode greedy")),
+        [2 + 6, 0, 5]
+    );
     assert_eq!(runs(&folder).len(), 12 + 3);
     folder.stdout(&format!("train {tiny} --config reward.toml --out run"));
     assert!(text(folder.read("run/run.json")).contains("pmi-reward"));
@@ -182,10 +206,15 @@ fn a_claim_holds_when_its_interval_is_above_zero() {
     let claim = |higher, lower| {
         format!("{{ claim = 'c', measure = 'dist_2', higher = '{higher}', lower = '{lower}' }}")
     };
-    let claims =
-        [claim("References", "constant"), claim("constant", "references"), claim("random", "random")];
+    let claims = [
+        claim("References", "constant"),
+        claim("constant", "references"),
+        claim("random", "random"),
+        claim("random", "majority-class"),
+    ];
     folder.write("tiny.toml", format!("[compare]\nsystems = []\nclaims = [{}]", claims.join(",")));
     let comparison = folder.json(COMPARE);
+    assert!(folder.succeed(COMPARE, "").1.contains("cannot be tested: majority-class has no `dist_2`"));
     assert_eq!(
         [0, 1, 2].map(|claim| &comparison["claims"][claim]["verdict"]),
         ["held", "reversed", "unsettled"]
@@ -208,7 +237,7 @@ fn a_mistake_is_named_before_anything_is_written() {
         ("--sweep seed=1,2", "`seed` must be the same"),
         ("--baseline pgm", "no row named \"pgm\""),
         ("--seeds 1,1", "given once"),
-        ("--beams 3", "`beams` needs a row that is decoded by beam or mmi"),
+        ("--beams 3", "--beams needs a row that is decoded by beam or mmi"),
         ("--dialogues 0", "at least 1"),
     ] {
         folder.assert_fails(&format!("{COMPARE} {options}"), expected);

@@ -11,6 +11,7 @@ mod rating;
 mod resuming;
 mod runs;
 mod score;
+mod steering;
 mod stored;
 mod support;
 mod working;

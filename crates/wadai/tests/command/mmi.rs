@@ -56,7 +56,7 @@ fn eval_tunes_lambda_on_the_validation_split() {
     assert!(scores.iter().any(|&score| score < best), "lambda makes no difference: {scores:?}");
 
     let tuned: Value = folder.json("eval run --reverse reverse --beams 4 --max-length 6");
-    let tenths = (10. * tuned["decoding"]["mmi"]["lambda"].as_f64().unwrap()).round() as usize;
+    let tenths = (10. * tuned["decoding"]["reranking"]["mmi"]["lambda"].as_f64().unwrap()).round() as usize;
     assert_eq!(Some(tenths), scores.iter().position(|&score| score == best));
 }
 

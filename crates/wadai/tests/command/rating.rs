@@ -27,7 +27,7 @@ fn compare(folder: &Folder, keen: &str) {
         });
         format!("{example}\n")
     };
-    folder.write("c/replies.jsonl", String::from_iter((0..24).map(example)));
+    folder.write("c/all-replies.jsonl", String::from_iter((0..24).map(example)));
     let rows = [
         ("dull", "model"),
         ("twin", "model"),
@@ -121,7 +121,7 @@ fn awkward_text_stays_text_and_japanese_turns_get_japanese_instructions() {
     let example = json!({
         "dialogue": 0, "turns": turns, "facts": ["夏です。"], "topic_words": [], "drift_words": [], "replies": replies,
     });
-    folder.write("c/replies.jsonl", example.to_string());
+    folder.write("c/all-replies.jsonl", example.to_string());
     let written = folder.json("rate sheet c --systems a,b,c,d --criteria fluency,面白さ --show-facts");
     let (instructions, rows) = open(&folder, written["sheet"].as_str().unwrap());
     assert!(instructions.contains("fluency: 応答は自然"));

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 use wadai::corpus::{Corpus, Split};
-use wadai::metrics::{Bleu, Dist, Tokeniser};
 use wadai::{Evaluation, Measure, Run};
 
 use crate::support::Folder;
@@ -69,13 +68,14 @@ fn a_trained_drifter_copies_unseen_words_and_drifts() {
 fn eval_agrees_with_training_on_the_validation_split() {
     let folder = Folder::new();
     let pairs = &folder.json("inspect data.jsonl")["encoded"]["splits"]["valid"]["examples"];
-    for model in ["topic-drifter", "pmi-reward", "s2s", "kg-s2s", "pgn", "kg-pgn"] {
+    for model in ["topic-drifter", "pmi-drifter", "pmi-reward", "s2s", "kg-s2s", "pgn", "kg-pgn"] {
         let history =
             folder.json(&format!("train data.jsonl --config tiny.toml --model {model} --out {model}"));
         let scores = folder.json(&format!("eval {model} --split valid"));
         assert_eq!((&scores["perplexity"], &scores["examples"]), (&history["kept"]["perplexity"], pairs));
         for key in Measure::ALL.iter().map(|measure| measure.key()) {
-            let applies = model == "topic-drifter" || !key.starts_with("predictor");
+            let applies =
+                model.ends_with("drifter") || !(key.starts_with("predictor") || key.starts_with("own_"));
             assert_eq!(
                 [scores[key].is_number(), scores["intervals"][key].is_array()],
                 [applies; 2],
@@ -134,7 +134,7 @@ fn a_settings_file_keeps_its_models_defaults_and_yields_to_options() {
 }
 
 #[test]
-fn scores_are_those_of_the_replies() {
+fn scores_are_those_that_score_gives_the_replies() {
     let folder = Folder::with_run();
     let (run, corpus) =
         (Run::load(folder.path("run")).unwrap(), Corpus::read(folder.path("data.jsonl")).unwrap());
@@ -145,21 +145,24 @@ fn scores_are_those_of_the_replies() {
         .iter()
         .map(|e| run.encoder().tokenizer().tokenize(&e.reference).join(" "))
         .collect::<Vec<_>>()];
-    let bleu = |max_order| {
-        Bleu { max_order, tokeniser: Tokeniser::None, lowercase: false }
-            .score(&replies, &references)
-            .unwrap()
-            .score
-    };
-    let dist = |order| Dist::new(order).score(&replies).unwrap().score;
-    assert_eq!(
-        [Measure::Bleu4, Measure::Bleu2, Measure::Dist1, Measure::Dist2].map(|m| scores
-            .measures
-            .get(m)
-            .unwrap()
-            .value),
-        [bleu(4), bleu(2), dist(1), dist(2)]
-    );
+    folder.write("replies.txt", replies.join("\n"));
+    folder.write("references.txt", references[0].join("\n"));
+    let (alone, all) =
+        (folder.json("score replies.txt --ref references.txt --tokeniser none --metrics all"), json!(scores));
+    for key in [
+        "bleu",
+        "bleu_2",
+        "precision_3",
+        "nist",
+        "dist_1",
+        "dist_2",
+        "entropy_4",
+        "mean_length",
+        "tokens",
+        "signature",
+    ] {
+        assert_eq!(all[key], alone[key], "{key}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::json;
 use wadai::compare::{CompareFolder, Comparison, External, News, Plan, Sweep};
@@ -34,7 +34,7 @@ pub struct Compare {
     #[arg(long, value_name = "NAME=FILE", value_parser = external)]
     system: Vec<External>,
     /// Add a row for each value of a setting, as in topics.neighbours=1,3,5 or pgn:decoding.method=beam,top-k;
-    /// may be repeated. It varies the baseline unless a system is named
+    /// may be repeated. Unless a system is named, it varies the first that has the setting
     #[arg(long, value_name = "[SYSTEM:]KEY=V,V", value_parser = sweep)]
     sweep: Vec<Sweep>,
     /// The row that the others are measured from [default: the first]
@@ -111,7 +111,9 @@ impl Compare {
         plan.sweeps.extend(self.sweep.clone());
         plan.baseline = self.baseline.clone().or(plan.baseline);
         (plan.split, plan.dialogues) = (self.split.or(plan.split), self.dialogues.or(plan.dialogues));
-        plan.validate()?;
+        if let Some((key, methods)) = plan.unused(&self.decoding)? {
+            bail!("--{} needs a row that is decoded by {methods}", key.replace('_', "-"));
+        }
         Ok(plan)
     }
 }
@@ -131,13 +133,14 @@ fn show(news: News, training: &mut Option<(String, Meter)>) {
             training.get_or_insert_with(start).1.show(progress);
         }
         News::Replying { row, seed } => note(format_args!("scoring {row}, seed {}", seed.0)),
+        News::Untested(error) => note(format_args!("warning: {error}")),
         _ => {}
     }
 }
 
 fn write_reports(folder: &CompareFolder, comparison: &Comparison) -> Result<()> {
     let lines = comparison.examples.iter().map(|example| Ok(serde_json::to_string(example)? + "\n"));
-    folder.write("replies.jsonl", lines.collect::<Result<String>>()?)?;
+    folder.write("all-replies.jsonl", lines.collect::<Result<String>>()?)?;
     folder.write("report.json", serde_json::to_string_pretty(comparison)?)?;
     folder.write("report.md", report::markdown(comparison))?;
     folder.write("report.tex", report::latex(comparison))?;

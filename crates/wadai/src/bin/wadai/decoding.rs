@@ -1,4 +1,4 @@
-//! The options that `reply` and `eval` share.
+//! The options that `reply`, `chat` and `eval` share.
 
 use std::path::{Path, PathBuf};
 
@@ -35,22 +35,22 @@ impl DecodingOptions {
     /// The run in `folder`, and how it is to reply.
     pub fn open(&self, folder: &Path, compute: &Compute) -> Result<(Run, Decoding)> {
         let choices = self.choices();
-        if let Some((key, methods)) = choices.unused().next() {
+        let mut run = load(folder, compute)?;
+        if let Some((key, methods)) = choices.unused(run.settings().model).next() {
             bail!("--{} needs --decode {methods}", key.replace('_', "-"));
         }
-        let mut run = load(folder, compute)?;
         let mut decoding = choices.decoding(run.settings())?;
         match &self.reverse {
-            Some(reverse) if decoding.mmi.is_some() => run = run.with_reverse(load(reverse, compute)?)?,
+            Some(reverse) if decoding.mmi().is_some() => run = run.with_reverse(load(reverse, compute)?)?,
             Some(_) => bail!("--reverse needs --decode mmi"),
             None => ensure!(
-                decoding.mmi.is_none(),
+                decoding.mmi().is_none(),
                 "--decode mmi needs --reverse RUN; `train --model reverse` makes one"
             ),
         }
         decoding.seed = self.seed.map_or(decoding.seed, Seed);
         decoding.batch_size = self.batch_size.unwrap_or(decoding.batch_size);
-        decoding.validate()?;
+        run.check(&decoding)?;
         Ok((run, decoding))
     }
 }

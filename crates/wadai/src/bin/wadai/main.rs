@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod chat;
 mod compare;
 mod decoding;
 mod device;
@@ -52,6 +53,8 @@ enum Command {
     Train(train::Train),
     /// Reply to each line of input
     Reply(reply::Reply),
+    /// Talk with a run, and ask it why
+    Chat(chat::Chat),
     /// Score a run's replies against the real ones
     Eval(eval::Eval),
     /// Score any system's replies, from files of text
@@ -102,6 +105,7 @@ fn main() -> ExitCode {
             Err(error) => Err(error),
         },
         Command::Reply(command) => command.run(precision, output),
+        Command::Chat(command) => command.run(precision, output),
         Command::Eval(command) => command.run(precision, output),
         Command::Score(command) => command.run(output),
         Command::Compare(command) => command.run(precision, output),

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use clap::Args;
-use wadai::Compute;
-use wadai::corpus::{Document, ReadReport, read_prompts};
+use wadai::corpus::{Dialogue, ExampleReport, ReadReport, read_prompts};
 use wadai::models::Precision;
+use wadai::{Compute, Decoding, Run};
 
 use crate::Output;
 use crate::decoding::DecodingOptions;
@@ -39,9 +39,7 @@ impl Reply {
             None => Box::new(io::stdin()),
         };
         let (run, decoding) = self.decoding.open(&self.run, &compute)?;
-        let (model, TextOptions { encoding, facts }) = (run.settings().model, self.text);
-        ensure!(facts.is_empty() || model.uses_facts(), "{model} reads no facts");
-        let facts = Document::read_all(&facts, encoding)?;
+        let (facts, encoding) = (self.text.facts_for(&run)?, self.text.encoding);
         let typed = file.is_none() && io::stdin().is_terminal();
         let batch_size = if typed { 1 } else { decoding.batch_size };
 
@@ -55,11 +53,7 @@ impl Reply {
                 .by_ref()
                 .take(batch_size)
                 .try_for_each(|prompt| prompt.map(|prompt| batch.push(prompt.with_background(&facts))));
-            let (replies, report) = run.reply(&batch, &decoding)?;
-            replies
-                .iter()
-                .try_for_each(|reply| output.print(reply, |out| writeln!(out, "{}", reply.text)))?;
-            encoded.push(report);
+            encoded.push(answer(&run, &batch, &decoding, output)?);
             outcome?;
             if batch.len() < batch_size {
                 break;
@@ -69,4 +63,25 @@ impl Reply {
         note_counts(dropped(&read).into_iter().chain(cut(&encoded)));
         Ok(())
     }
+}
+
+/// Only JSON has room for explanations, which cost a second reading of the replies.
+fn answer(
+    run: &Run,
+    prompts: &[Dialogue],
+    decoding: &Decoding,
+    output: &mut Output,
+) -> Result<ExampleReport> {
+    if output.json {
+        let (explanations, report) = run.explain(prompts, decoding)?;
+        return explanations
+            .iter()
+            .try_for_each(|explanation| output.print(explanation, |_| Ok(())))
+            .map(|()| report);
+    }
+    let (replies, report) = run.reply(prompts, decoding)?;
+    replies
+        .iter()
+        .try_for_each(|reply| output.print(reply, |out| writeln!(out, "{}", reply.text)))
+        .map(|()| report)
 }

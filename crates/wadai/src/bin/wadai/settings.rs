@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use serde_json::Value;
-use wadai::corpus::{Columns, Encoding, Format, Language, SplitBy};
-use wadai::{ModelName, Overrides, Settings};
+use wadai::corpus::{Columns, Document, Encoding, Format, Language, SplitBy};
+use wadai::{ModelName, Overrides, Run, Settings};
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct SettingsOptions {
-    /// topic-drifter (the default), pmi-reward, s2s, kg-s2s, pgn, kg-pgn, or reverse for MMI
+    /// topic-drifter (the default), pmi-reward, pmi-drifter, s2s, kg-s2s, pgn, kg-pgn, or reverse for MMI
     #[arg(long, value_name = "NAME")]
     pub model: Option<ModelName>,
     /// A TOML file of settings. Options outrank it
@@ -142,6 +142,15 @@ pub struct TextOptions {
     /// was trained with, until others are given
     #[arg(long, value_name = "FILE")]
     pub facts: Vec<PathBuf>,
+}
+
+impl TextOptions {
+    /// The facts that `run` is to reply with.
+    pub fn facts_for(&self, run: &Run) -> anyhow::Result<Document> {
+        let model = run.settings().model;
+        ensure!(self.facts.is_empty() || model.uses_facts(), "{model} reads no facts");
+        Ok(Document::read_all(&self.facts, self.encoding)?)
+    }
 }
 
 impl DataOptions {

@@ -22,7 +22,7 @@ struct Row {
 }
 
 pub fn examples(folder: &Path) -> Result<Vec<Example>> {
-    let path = folder.join("replies.jsonl");
+    let path = folder.join("all-replies.jsonl");
     let parse = |(line, number)| {
         serde_json::from_str(line).map_err(|cause| anyhow!("{}:{number}: {cause}", path.display()))
     };

@@ -31,7 +31,7 @@ pub struct Key {
 /// A reply to one example, and every system that gave it.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Item {
-    /// Its place in `replies.jsonl`, from 0.
+    /// Its place in `all-replies.jsonl`, from 0.
     pub example: usize,
     pub dialogue: usize,
     pub reply: String,

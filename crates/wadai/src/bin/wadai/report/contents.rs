@@ -9,7 +9,7 @@ use super::table::{Cell, Line, Table, one_line};
 
 const MAIN: &[Measure] =
     &[Perplexity, Bleu2, Bleu4, Nist, Dist1, Dist2, Coherence, ReplyPerplexity, MeanLength];
-const SPECIFIC: &[Measure] = &[PredictedWordUse, DriftWordsPerReply, DriftF1, DriftMatthews];
+const SPECIFIC: &[Measure] = &[NewWordHits, PredictedWordUse, DriftWordsPerReply, DriftF1, DriftMatthews];
 
 pub const SWEPT: &[Measure] = &[
     Perplexity,
@@ -19,7 +19,9 @@ pub const SWEPT: &[Measure] = &[
     Dist1,
     Dist2,
     Coherence,
-    DriftWordsPerReply,
+    NewWordHits,
+    OwnDriftWords,
+    OwnDriftShare,
     PredictedWordUse,
     DriftF1,
     DriftAccuracy,
@@ -42,7 +44,7 @@ const DETAILS: &[(&str, &str, &[Measure])] = &[
     (
         "Use of offered words",
         "How often replies hold the words that the PMI lexicon predicts, or the neighbours of the topic words.",
-        &[PredictedWordUse, DriftWordsPerReply, DriftWordShare],
+        &[NewWordHits, PredictedWordUse, DriftWordsPerReply, DriftWordShare, OwnDriftWords, OwnDriftShare],
     ),
     (
         "Drift scores",

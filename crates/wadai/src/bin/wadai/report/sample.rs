@@ -139,5 +139,13 @@ fn example(number: usize, rows: &[Row]) -> Example {
     .map(|list| Vec::from_iter(list.split('/').map(String::from)));
     let repliers = rows.iter().filter(|row| row.name != "majority-class");
     let replies = repliers.zip(replies.iter().cycle()).map(|(row, reply)| (row.name.clone(), reply.clone()));
-    Example { dialogue: number / 3, turns, facts, topic_words, drift_words, replies: replies.collect() }
+    Example {
+        dialogue: number / 3,
+        turns,
+        facts,
+        topic_words,
+        drift_words,
+        replies: replies.collect(),
+        whys: Default::default(),
+    }
 }

@@ -1,8 +1,8 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use unicode_width::UnicodeWidthStr;
-use wadai::Measure;
 use wadai::compare::{Comparison, Kind};
 use wadai::metrics::Estimate;
+use wadai::{Measure, Origin, Said, Why};
 
 use super::contents::Report;
 use super::sample::comparison;
@@ -23,6 +23,8 @@ fn awkward() -> Comparison {
     sweep.values[0] = "<script>".into();
     for example in &mut comparison.examples {
         example.replies.insert(text(), text());
+        let origins = vec![Said { text: text(), origin: Origin::Drift { from: text() } }];
+        example.whys.insert(text(), Why { drift_probability: Some(0.5), origins });
         let lists =
             [&mut example.turns, &mut example.facts, &mut example.topic_words, &mut example.drift_words];
         lists.into_iter().for_each(|list| list.extend([text(), "<script>".into(), String::new()]));
@@ -70,7 +72,14 @@ fn tables_keep_yardsticks_apart_and_drop_what_has_no_value() {
     assert_eq!(names(predictors), "topic-drifter topic-drifter-no-switch Yardsticks majority-class");
     assert_eq!(
         tables_under("Use of offered words", &markdown)[0][0],
-        ["System", "Drift words", "Uses a drift word"]
+        [
+            "System",
+            "New-word hits",
+            "Drift words",
+            "Uses a drift word",
+            "Own drift words",
+            "Uses its own drift word"
+        ]
     );
     let sweep = &tables_under("Sweep of topics.neighbours in topic-drifter", &markdown);
     assert_eq!(names(&sweep[0]), "1 3 5 10 20 Yardsticks references");

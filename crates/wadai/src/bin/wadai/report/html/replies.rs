@@ -3,13 +3,13 @@
 use maud::{Markup, html};
 use unicode_width::UnicodeWidthChar;
 use wadai::compare::{Comparison, Example, Kind, Row};
-use wadai::evenly_spaced;
+use wadai::{Origin, Said, Why, evenly_spaced};
 
 use crate::report::REFERENCES;
 use crate::report::contents::{counted, shown};
 use crate::report::table::one_line;
 
-const EXAMPLES: usize = 50;
+const EXAMPLES: usize = Comparison::EXPLAINED;
 
 pub fn side_by_side(comparison: &Comparison) -> Markup {
     let mut rows = Vec::from_iter(shown(comparison));
@@ -21,7 +21,9 @@ pub fn side_by_side(comparison: &Comparison) -> Markup {
             p.note {
                 (all.len().min(EXAMPLES)) " of " (counted(all.len(), "example"))
                 ", evenly spaced, as the first seed replied. "
-                mark.topic { "Topic words" } " and " mark.drift { "drift words" } " are marked."
+                mark.topic { "Topic words" } " and " mark.drift { "drift words" } " are marked. In a model's reply, a word that was copied is underlined as "
+                span.context { "from the conversation" } ", " span.fact { "from a fact" } " or "
+                span.drifted { "from its drift words" } "; point at it to see which."
             }
             @for each in evenly_spaced(all, EXAMPLES) { (example(each, &rows)) }
         }
@@ -36,7 +38,7 @@ fn example(example: &Example, rows: &[&Row]) -> Markup {
             div {
                 @for turn in &example.turns { p.turn { (marked(turn, example)) } }
                 @if !example.facts.is_empty() {
-                    ul.facts { @for fact in &example.facts { li { (marked(fact, example)) } } }
+                    ol.facts { @for fact in &example.facts { li { (marked(fact, example)) } } }
                 }
                 @if !example.topic_words.is_empty() {
                     details {
@@ -54,11 +56,36 @@ fn example(example: &Example, rows: &[&Row]) -> Markup {
                     @let is_real = row.name == REFERENCES;
                     div.real[is_real].yardsticks[!is_real && row.kind == Kind::Yardstick] {
                         dt { (one_line(&row.name)) }
-                        dd { (marked(reply, example)) }
+                        dd {
+                            @match example.whys.get(&row.name) {
+                                Some(why) => (explained(why, example)),
+                                None => (marked(reply, example)),
+                            }
+                        }
                     }
                 }
             }
         }
+    }
+}
+
+fn explained(Why { drift_probability, origins }: &Why, example: &Example) -> Markup {
+    let class = |origin: &Origin| match origin {
+        Origin::Vocabulary => None,
+        Origin::Context => Some("context"),
+        Origin::Fact { .. } => Some("fact"),
+        Origin::Drift { .. } => Some("drifted"),
+    };
+    html! {
+        @for Said { text, origin } in origins {
+            @let word = text.trim_start();
+            (&text[..text.len() - word.len()])
+            @match class(origin) {
+                Some(class) => span class=(class) title=(one_line(&origin.to_string())) { (marked(word, example)) },
+                None => (marked(word, example)),
+            }
+        }
+        @if let Some(p) = drift_probability { " " small.note { (format!("p_td {p:.2}")) } }
     }
 }
 

@@ -1,0 +1,143 @@
+//! The drift words of `pmi-drifter`: content words that follow or resemble the topic, and are not yet there.
+
+use std::collections::{HashMap, HashSet};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use wadai_corpus::{Encoder, Example, WordId};
+use wadai_pmi_lexicon::Lexicon;
+use wadai_topic_drift::Topics;
+
+use crate::Settings;
+
+/// The lexicon predicts this many times the words wanted, since those already present are dropped.
+const SPARE: usize = 3;
+
+/// What sets `pmi-drifter` apart, beside its defaults for the other settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PmiDrifterSettings {
+    /// How many of the latest turns predict words.
+    pub turns: usize,
+    /// The training dialogues are dealt into this many folds, and each gets its words from a lexicon of the
+    /// others. With 1 a pair sees its own counts, and the model learns to trust a lexicon that knows the answer.
+    pub folds: usize,
+    /// Gives each source a gate of its own at every step, in place of Eq. (15)'s one p_td for the whole reply.
+    pub step_gate: bool,
+    /// Narrows the output layer to the embedding's width, and starts it from the word vectors.
+    pub narrow_output: bool,
+}
+
+impl Default for PmiDrifterSettings {
+    fn default() -> Self {
+        Self { turns: 2, folds: 5, step_gate: true, narrow_output: true }
+    }
+}
+
+/// Eq. (P1), between the content words of the latest turns and of the reply.
+pub(crate) fn lexicon<'a>(
+    settings: &Settings,
+    encoder: &Encoder,
+    train: impl Iterator<Item = &'a Example>,
+) -> Lexicon {
+    let turns = settings.pmi_drifter.turns;
+    let pairs = train.map(|example| (example.latest_content_words(turns), example.reply_content_words()));
+    Lexicon::count(encoder.vocabulary().len(), pairs, settings.lexicon.min_count)
+}
+
+/// For each fold, a lexicon that has not counted it.
+pub(crate) struct Folds(Vec<Lexicon>);
+
+impl Folds {
+    /// `None` for a single fold.
+    pub fn new(settings: &Settings, encoder: &Encoder, train: &[Example]) -> Option<Self> {
+        let folds = settings.pmi_drifter.folds;
+        let without = |fold| {
+            lexicon(settings, encoder, train.iter().filter(|example| example.dialogue() % folds != fold))
+        };
+        (folds > 1).then(|| Self((0..folds).into_par_iter().map(without).collect()))
+    }
+
+    pub fn lexicon_for(&self, example: &Example) -> &Lexicon {
+        &self.0[example.dialogue() % self.0.len()]
+    }
+}
+
+/// The content words, grouped by their stems.
+pub(crate) struct Stems {
+    /// For each word its place in `spellings`, or `None` if by itself it is no content word.
+    places: Vec<Option<usize>>,
+    spellings: Vec<Vec<WordId>>,
+}
+
+impl Stems {
+    pub fn new(encoder: &Encoder) -> Self {
+        let is_content = |(_, word): &(_, &str)| encoder.tokenizer().content_words(&[word]) == [true];
+        let mut stems = Self { places: vec![None; encoder.vocabulary().len()], spellings: Vec::new() };
+        let mut places = HashMap::new();
+        for (id, word) in encoder.vocabulary().words().filter(is_content) {
+            let place = *places.entry(stem(word)).or_insert(stems.spellings.len());
+            stems.spellings.resize(places.len(), Vec::new());
+            stems.spellings[place].push(id);
+            stems.places[id.index()] = Some(place);
+        }
+        stems
+    }
+
+    /// Every spelling of a content word, and none of any other. An example's own unknown word is a name or the
+    /// like, and so a content word.
+    pub fn spellings(&self, word: WordId) -> impl Iterator<Item = WordId> {
+        let known = self.places.get(word.index());
+        let spellings = known.copied().flatten().map_or(&[][..], |place| &self.spellings[place]);
+        spellings.iter().copied().chain(known.is_none().then_some(word))
+    }
+
+    /// Puts the words that `lexicon` predicts in the place of the context's drift words, and the neighbours of
+    /// both sides in the place of the facts'. Each stem is offered once, and none that a source has.
+    pub fn renew(&self, topics: &mut Topics, example: &Example, lexicon: &Lexicon, settings: &Settings) {
+        let present = example.context().into_iter().chain(example.facts().into_iter().flatten());
+        let mut taken: HashSet<_> = present.filter_map(|word| self.spellings(word).next()).collect();
+        let mut is_new = |word: &WordId| self.spellings(*word).next().is_some_and(|stem| taken.insert(stem));
+
+        let count = settings.lexicon.predicted_words;
+        let predicted =
+            lexicon.predict(example.latest_content_words(settings.pmi_drifter.turns), SPARE * count);
+        let predicted = predicted.into_iter().filter(&mut is_new).take(count).collect();
+        let neighbours = std::mem::replace(&mut topics.context.drift_words, predicted);
+        topics.facts.drift_words =
+            neighbours.iter().chain(&topics.facts.drift_words).copied().filter(is_new).collect();
+    }
+}
+
+/// `word` without its inflection, roughly: English endings, or the kana after a kanji.
+fn stem(word: &str) -> &str {
+    const SHORTEST: usize = 3;
+    let without = |word, ending| str::strip_suffix(word, ending).filter(|stem: &&str| stem.len() >= SHORTEST);
+    let word = ["'s", "ing", "ed", "s"].into_iter().find_map(|ending| without(word, ending)).unwrap_or(word);
+    let word = without(word, "e").unwrap_or(word);
+    Some(word.trim_end_matches(|letter| ('ぁ'..='ゖ').contains(&letter)))
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_word_share_a_stem() {
+        for (a, b) in [
+            ("batman", "batman's"),
+            ("love", "loved"),
+            ("scene", "scenes"),
+            ("watch", "watching"),
+            ("聴き", "聴い"),
+        ] {
+            assert_eq!(stem(a), stem(b));
+        }
+        for (a, b) in [("star", "start"), ("king", "kid"), ("いちご", "りんご"), ("映画", "映像")] {
+            assert_ne!(stem(a), stem(b));
+        }
+    }
+}

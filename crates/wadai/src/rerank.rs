@@ -1,0 +1,99 @@
+//! Choosing one reply from those that a search gives.
+
+use serde::{Deserialize, Serialize};
+use wadai_corpus::WordId;
+use wadai_decode::{Mmi, Scored, min_bayes_risk};
+
+/// How one of several replies is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reranking {
+    /// By Eq. (P6). It needs a [reverse model](crate::Run::with_reverse).
+    Mmi(Mmi),
+    /// The reply whose words and bigrams agree most with the others': minimum Bayes risk.
+    Consensus,
+    /// By the mean log-probability of a word, plus these. It needs a model with a PMI lexicon, unless
+    /// `specificity` is 0.
+    Specific {
+        /// The weight of the reply's [sentence-level PMI](wadai_pmi_lexicon::Lexicon::specificity).
+        specificity: f32,
+        /// Added for each word.
+        word_reward: f32,
+    },
+}
+
+/// A reply of an N-best list, with the scores that its reranking needs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    pub words: Vec<WordId>,
+    /// `log P(R | Q)`
+    pub forward: Scored,
+    /// `log P(Q | R)`, once a reverse model has read it.
+    pub backward: Option<Scored>,
+    /// Its sentence-level PMI, from a model with a lexicon.
+    pub specificity: f32,
+}
+
+/// The words of the best of `list`: by `reranking`, or else the first.
+pub(crate) fn best(list: &[Candidate], reranking: Option<Reranking>) -> &[WordId] {
+    let place = reranking.and_then(|reranking| match reranking {
+        Reranking::Mmi(mmi) => {
+            mmi.best(list.iter().map_while(|reply| Some((reply.forward, reply.backward?))))
+        }
+        Reranking::Consensus => {
+            min_bayes_risk(&Vec::from_iter(list.iter().map(ngrams)), |a, b| overlap(a, b))
+        }
+        Reranking::Specific { specificity, word_reward } => {
+            let score = |reply: &Candidate| {
+                let fluency = reply.forward.log_prob / reply.forward.tokens.max(1) as f32;
+                fluency + specificity * reply.specificity + word_reward * reply.words.len() as f32
+            };
+            // A reply that ran into the limit on length stops in mid-sentence.
+            let rank =
+                |place: usize| (list[place].forward.tokens > list[place].words.len(), score(&list[place]));
+            (0..list.len()).reduce(|best, next| if rank(next) > rank(best) { next } else { best })
+        }
+    });
+    list.get(place.unwrap_or(0)).map_or(&[], |candidate| &candidate.words)
+}
+
+/// Its distinct words and bigrams, in order.
+fn ngrams(reply: &Candidate) -> Vec<&[WordId]> {
+    let mut ngrams = Vec::from_iter(reply.words.windows(1).chain(reply.words.windows(2)));
+    ngrams.sort_unstable();
+    ngrams.dedup();
+    ngrams
+}
+
+/// Dice's coefficient of two sorted sets.
+fn overlap(a: &[&[WordId]], b: &[&[WordId]]) -> f64 {
+    2. * a.iter().filter(|ngram| b.binary_search(ngram).is_ok()).count() as f64
+        / (a.len() + b.len()).max(1) as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reply(words: &[u32], log_prob_each: f32, specificity: f32) -> Candidate {
+        let forward = Scored { log_prob: log_prob_each * (words.len() + 1) as f32, tokens: words.len() + 1 };
+        Candidate { words: words.iter().copied().map(WordId).collect(), forward, backward: None, specificity }
+    }
+
+    #[test]
+    fn each_reranking_has_its_own_favourite() {
+        let mut list = [
+            reply(&[5], -1., 0.),
+            reply(&[6, 7], -2., 4.),
+            reply(&[6, 7, 8], -3., 0.),
+            reply(&[7, 8, 9, 10], -4., 0.),
+        ];
+        let length = |list: &[_], reranking| best(list, Some(reranking)).len();
+        let specific = |specificity, word_reward| Reranking::Specific { specificity, word_reward };
+        let all = [specific(0., 0.), specific(0.5, 0.), Reranking::Consensus, specific(0., 2.)];
+        assert_eq!(all.map(|reranking| length(&list, reranking)), [1, 2, 3, 4]);
+        list[3].forward.tokens -= 1;
+        assert_eq!(length(&list, specific(0., 5.)), 3, "the longest was cut off");
+    }
+}
