@@ -20,7 +20,7 @@ pub(crate) fn effects_after(
         &NoNgramOf { source: &text, order: settings.no_repeat_ngram },
         &NoNgramOf { source: prompt.context, order: settings.no_context_ngram },
         &RepetitionPenalty::of(settings),
-        &MinLength(settings.min_length),
+        &MinLength { length: settings.min_length, end: special.end },
     ];
     let mut effects = Effects::default();
     for constraint in prompt.constraints.iter().chain(&limits) {
@@ -38,12 +38,18 @@ impl Constraint for SpecialTokens<'_> {
 }
 
 /// Bans whatever would stop a reply too soon, so it comes after every other constraint.
-struct MinLength(usize);
+struct MinLength<'a> {
+    length: usize,
+    end: &'a [TokenId],
+}
 
-impl Constraint for MinLength {
+impl Constraint for MinLength<'_> {
     fn apply(&self, history: History<'_>, next: &mut Effects) {
-        if history.reply.len() < self.0 {
-            next.bans.append(&mut next.stops);
+        // Any stop but an end token stays in the reply, and so counts towards its length.
+        match self.length.saturating_sub(history.reply.len()) {
+            0 => {}
+            1 => next.bans.extend(self.end),
+            _ => next.bans.append(&mut next.stops),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::{Constraint, Method, SettingsError, TokenId};
 pub struct Settings {
     /// How the next token is chosen.
     pub method: Method,
-    /// A token that would end a reply is banned until the reply has this many tokens.
+    /// A token that would end a reply with fewer tokens than this is banned.
     #[serde(default)]
     pub min_length: usize,
     /// The most steps taken. The end token takes a step, and a reply that has not ended by then is cut off.

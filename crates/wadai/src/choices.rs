@@ -128,7 +128,7 @@ type Words = Vec<String>;
 
 #[cfg(feature = "cli")]
 fn words(list: &str) -> std::result::Result<Words, std::convert::Infallible> {
-    Ok(list.split([',', '、']).map(String::from).collect())
+    Ok(list.split([',', '、', '，']).map(String::from).collect())
 }
 
 #[cfg(feature = "cli")]

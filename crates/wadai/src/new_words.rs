@@ -1,8 +1,10 @@
 //! The drift words of `pmi-drifter`: content words that follow or resemble the topic, and are not yet there.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
+use rust_stemmers::{Algorithm, Stemmer};
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Encoder, Example, WordId};
 use wadai_pmi_lexicon::Lexicon;
@@ -110,15 +112,12 @@ impl Stems {
     }
 }
 
-/// `word` without its inflection, roughly: English endings, or the kana after a kanji.
-fn stem(word: &str) -> &str {
-    const SHORTEST: usize = 3;
-    let without = |word, ending| str::strip_suffix(word, ending).filter(|stem: &&str| stem.len() >= SHORTEST);
-    let word = ["'s", "ing", "ed", "s"].into_iter().find_map(|ending| without(word, ending)).unwrap_or(word);
-    let word = without(word, "e").unwrap_or(word);
-    Some(word.trim_end_matches(|letter| ('ぁ'..='ゖ').contains(&letter)))
-        .filter(|stem| !stem.is_empty())
-        .unwrap_or(word)
+/// `word` without its inflection: by Snowball's English rules, or the kana after a kanji.
+fn stem(word: &str) -> Cow<'_, str> {
+    match word.trim_end_matches(|letter| ('ぁ'..='ゖ').contains(&letter)) {
+        "" => word.into(),
+        stem => Stemmer::create(Algorithm::English).stem(stem),
+    }
 }
 
 #[cfg(test)]
@@ -130,13 +129,16 @@ mod tests {
         for (a, b) in [
             ("batman", "batman's"),
             ("love", "loved"),
-            ("scene", "scenes"),
+            ("rating", "ratings"),
+            ("comedy", "comedies"),
             ("watch", "watching"),
             ("聴き", "聴い"),
         ] {
             assert_eq!(stem(a), stem(b));
         }
-        for (a, b) in [("star", "start"), ("king", "kid"), ("いちご", "りんご"), ("映画", "映像")] {
+        for (a, b) in
+            [("star", "start"), ("new", "news"), ("car", "care"), ("いちご", "りんご"), ("映画", "映像")]
+        {
             assert_ne!(stem(a), stem(b));
         }
     }

@@ -17,6 +17,8 @@ use crate::{Error, Result};
 /// A word that is wished for gains this much log-probability, times the square of the words that the reply has
 /// gone without it. So it comes where it fits, or else within about a dozen words.
 const URGING: f32 = 0.15;
+/// One that has not come after this many words is barred by another rule, and the reply may end without it.
+const PATIENCE: usize = 16;
 
 /// How often a reply takes up one of its drift words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,15 +104,20 @@ pub(crate) struct Rules<'a> {
 }
 
 impl Steering {
-    /// Names a word to lead towards that the `encoder` lacks.
+    /// Names a word that replies cannot be led towards.
     pub(crate) fn check(&self, encoder: &Encoder) -> Result<()> {
-        let mut words = self.towards.iter().flat_map(|text| encoder.tokenizer().tokenize(text));
-        match words.find(|word| encoder.vocabulary().id(word).is_none()) {
-            Some(word) => {
-                Err(Error::Setting(format!("the run cannot be led towards {word:?}: it has no such word")))
+        let words = |text: &String| encoder.tokenizer().tokenize(text);
+        for word in self.towards.iter().flat_map(words) {
+            if encoder.vocabulary().id(&word).is_none() {
+                return Err(Error::Setting(format!(
+                    "the run cannot be led towards {word:?}: it has no such word"
+                )));
             }
-            None => Ok(()),
+            if self.avoid.iter().any(|phrase| words(phrase) == [&*word]) {
+                return Err(Error::Setting(format!("{word:?} is both wished for and avoided")));
+            }
         }
+        Ok(())
     }
 
     pub(crate) fn rules<'a>(
@@ -153,13 +160,17 @@ impl Constraint for Rules<'_> {
         let reply = history.reply;
         if let Some(stems) = self.stems {
             let said = reply.iter().flat_map(|token| stems.spellings(WordId(token.0)));
-            said.for_each(|word| next.ban(TokenId(word.0)));
+            let is_owed =
+                |word: &TokenId| !reply.contains(word) && self.wishes.iter().any(|wish| *wish == [*word]);
+            said.map(|word| TokenId(word.0)).filter(|word| !is_owed(word)).for_each(|word| next.ban(word));
         }
         // Each wish that comes true starts the count again, lest the words pile up.
         let granted =
             Vec::from_iter(self.wishes.iter().map(|wish| reply.iter().position(|word| wish.contains(word))));
         let waited = reply.len() - granted.iter().flatten().max().map_or(0, |last| last + 1);
-        for (wish, _) in self.wishes.iter().zip(granted).filter(|(_, place)| place.is_none()) {
+        for (wish, _) in
+            self.wishes.iter().zip(granted).filter(|(_, place)| place.is_none() && waited < PATIENCE)
+        {
             wish.iter().for_each(|&word| next.boost(word, URGING * ((waited + 1) as f32).powi(2)));
             next.ban(TokenId(WordId::EOS.0));
         }

@@ -82,7 +82,8 @@ fn a_stop_sequence_stays_in_the_reply_and_lies_wholly_within_it() {
     let (stops, prefix) = (StopSequences(vec![tokens("aa"), vec![]]), tokens("a"));
     let reply = run_prompt(FALLING, &steps(9), Prompt { prefix: &prefix, ..under(&[&stops]) }).remove(0);
     assert_eq!((&*spell(&reply.tokens), reply.steps, reply.ended), ("aa", 2, true));
-    assert_eq!(greedy(Settings { min_length: 2, ..steps(9) }, under(&[&stops])), "abaa");
+    let at_least = |min_length| greedy(Settings { min_length, ..steps(9) }, under(&[&stops]));
+    assert_eq!([2, 3].map(at_least), ["aa", "abaa"]);
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub(super) struct Contender {
     pub choices: DecodingChoices,
     /// For MMI.
     pub reverse: Option<Settings>,
-    decoding: Decoding,
+    pub decoding: Decoding,
 }
 
 /// The part of a system's keys that is not among the settings.

@@ -124,7 +124,12 @@ impl CompareFolder {
         lineup.external.iter().try_for_each(|other| self.spare(&other.replies))?;
         examples::export(self, exam, &dialogues, &table.examples)?;
 
-        // The quick rows come first, so that a mistake in a file is found before any training.
+        // What is quick comes first, so that a mistake is found before any training.
+        for row in
+            lineup.contenders.iter().filter(|row| judge.encoder().resized(&row.settings.corpus).is_some())
+        {
+            row.decoding.steering.check(judge.encoder())?;
+        }
         for other in &lineup.external {
             let replies = other.read(exam, drifter.data.encoding)?;
             table.add(&other.name, Kind::External, &replies, &[exam.mark(&replies)?])?;

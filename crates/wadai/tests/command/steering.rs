@@ -63,7 +63,12 @@ fn says_and_avoids_the_words_given(folder: &Folder) {
     assert!(some > 0 && none == 0);
     assert_eq!(count("--towards Otter,violin --max-length 60", "otter"), [all, all]);
     let ends_at_it = |reply: &Value| list(reply, "words").iter().rev().skip(1).all(|word| word != "the");
-    assert!(replies(folder, "--decode top-k --stop the --min-length 0").iter().all(ends_at_it));
+    assert!(replies(folder, "--decode top-k --stop the").iter().all(ends_at_it));
+    folder.assert_fails("reply run --towards otter --avoid Otter", "both wished for and avoided");
+    let hopeless = folder
+        .succeed("reply run --towards otter --no-context-ngram 1 --max-length 99 --json", "the otter")
+        .0;
+    assert!(list(&serde_json::from_str(&hopeless).unwrap(), "words").len() < 60, "{hopeless}");
     folder.assert_fails("reply run --towards zzz", "\"zzz\": it has no such word");
     folder.assert_fails("reply run --drift 2", "auto, never, always or a share");
 }
@@ -102,7 +107,7 @@ fn chats(folder: &Folder) {
     let (chat, ask) = ("chat run --facts facts.md --decode beam", "Where can I observe the aurora?");
     let (said, notes) = folder.succeed(
         chat,
-        &format!("/why\n{ask}\n\n/why\n/drift sometimes\n/drift always\n/nonsense\n/quit\nignored\n"),
+        &format!("\u{feff}/why\n{ask}\n\n/why\n/drift sometimes\n/drift always\n/nonsense\n/quit\nignored\n"),
     );
     assert!(said.contains("zorblax: copied from fact 1") && !said.contains('\x1b'), "{said}");
     for note in ["no reply yet", "not \"sometimes\"", "drift is always", "/reset"] {

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use rustyline::error::ReadlineError;
 use rustyline::{Config, DefaultEditor};
@@ -50,17 +50,8 @@ impl Chat {
         let (run, decoding) = self.decoding.open(&self.run, &Compute::new(self.device.name, precision)?)?;
         let facts = self.text.facts_for(&run)?;
         let mut conversation = Conversation { run, decoding, facts, turns: Vec::new(), last: None };
-        // The history stays in memory: what is typed here is not written anywhere.
-        let mut editor = DefaultEditor::with_config(Config::builder().auto_add_history(true).build())?;
-        if io::stdin().is_terminal() {
-            note("Say something, or /help.");
-        }
-        loop {
-            let line = match editor.readline("you> ") {
-                Err(ReadlineError::Eof) => return Ok(()),
-                Err(ReadlineError::Interrupted) => continue,
-                line => line?,
-            };
+        for line in lines()? {
+            let line = line?.replace('\u{feff}', "");
             // A Japanese keyboard gives a wide slash.
             match line
                 .trim()
@@ -73,7 +64,25 @@ impl Chat {
                 None => conversation.answer(line, output)?,
             }
         }
+        Ok(())
     }
+}
+
+/// What is typed, with editing, or else what is piped in.
+fn lines() -> Result<Box<dyn Iterator<Item = Result<String>>>> {
+    if !io::stdin().is_terminal() {
+        return Ok(Box::new(
+            io::stdin().lines().map(|line| line.context("standard input must be UTF-8 text")),
+        ));
+    }
+    // The history stays in memory: what is typed here is not written anywhere.
+    let mut editor = DefaultEditor::with_config(Config::builder().auto_add_history(true).build())?;
+    note("Say something, or /help.");
+    Ok(Box::new(std::iter::from_fn(move || match editor.readline("you> ") {
+        Err(ReadlineError::Eof) => None,
+        Err(ReadlineError::Interrupted) => Some(Ok(String::new())),
+        line => Some(line.map_err(Into::into)),
+    })))
 }
 
 impl Conversation {

@@ -54,7 +54,8 @@ const DETAILS: &[(&str, &str, &[Measure])] = &[
     ),
     (
         "Predictor scores",
-        "Whether a model foresees that the real reply will drift.",
+        "Whether a model foresees that the real reply will drift. pmi-drifter has a label of its own, so only its \
+         balanced accuracy and MCC can be set beside the majority class's.",
         &[PredictorF1, PredictorAccuracy, PredictorBalancedAccuracy, PredictorMatthews],
     ),
 ];
