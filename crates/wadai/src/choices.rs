@@ -12,8 +12,8 @@ const BEAMS: usize = 5;
 const MMI_BEAMS: usize = 20;
 const MMI: Mmi = Mmi { lambda: 0.7, word_reward: 0., pooling: Pooling::Mean };
 const SAMPLES: usize = 8;
-const SPECIFIC_TOP_K: usize = 50;
-const SPECIFICITY: f32 = 0.12;
+const SPECIFIC_TOP_K: usize = 300;
+const SPECIFICITY: f32 = 0.2;
 
 /// A way to choose words, by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ const ONLY_SPECIFIC: Option<Users> = Some((&[Specific], "specific"));
 choices! {
     /// How a reply is chosen (default: top-k, and specific for pmi-drifter)
     method: MethodName, ANY, (long = "decode", ignore_case = true);
-    /// How many words a draw is among (default: 10, and 50 for specific)
+    /// How many words a draw is among (default: 10, and 300 for specific)
     top_k: usize, SHORTLISTS, (long, value_name = "N");
     /// Below 1 sharpens a draw, and above 1 flattens it (default: 1)
     temperature: f32, DRAWS, (long, value_name = "X");
@@ -85,7 +85,7 @@ choices! {
     min_p: f32, DRAWS, (long, value_name = "X");
     /// How many replies mbr and specific choose from (default: 8)
     samples: usize, SEVERAL_DRAWS, (long, value_name = "N");
-    /// What specific adds for each bit of a reply's PMI with its prompt (default: 0.12)
+    /// What specific adds for each bit of a reply's PMI with its prompt (default: 0.2)
     specificity: f32, ONLY_SPECIFIC, (long, value_name = "X", allow_negative_numbers = true);
     /// How many replies a beam follows at once (default: 5, and 20 for mmi)
     beams: usize, SEARCHES, (long, value_name = "N");
@@ -107,7 +107,7 @@ choices! {
     no_context_ngram: usize, ANY, (long, value_name = "N");
     /// Above 1, makes a word less likely once it has been said (default: 1)
     repetition_penalty: f32, ANY, (long, value_name = "X");
-    /// No content word occurs twice in a reply, in any spelling (default: true for specific)
+    /// No two content words of a reply have the same stem (default: true for specific)
     fresh_words: bool, ANY, (long, value_name = "true|false");
     /// The fewest words in a reply (default: 1)
     min_length: usize, ANY, (long, value_name = "N");
