@@ -173,7 +173,9 @@ fn time(arguments: &Arguments, job: Job, batches: &[Vec<Sample>]) -> Result<f64>
     };
     seconds_per_batch(batches, &device, |batch| {
         let lists = model.reply(batch, &settings, Seed(0))?;
-        reverse.as_ref().map_or(Ok(()), |reverse| reverse.log_likelihoods(&reversed(batch, lists)).map(drop))
+        reverse
+            .as_ref()
+            .map_or(Ok(()), |reverse| reverse.rounded_log_likelihoods(&reversed(batch, lists)).map(drop))
     })
 }
 

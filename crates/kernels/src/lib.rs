@@ -112,7 +112,7 @@ impl Backend {
         })
     }
 
-    /// Products are approximated only for a `weight` that is learning, so scores are always exact.
+    /// Products are approximated only for a `weight` that is learning, so perplexities are exact.
     fn precision_for(&self, weight: &Tensor) -> Precision {
         if weight.track_op() { self.precision } else { Precision::Exact }
     }

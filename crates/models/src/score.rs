@@ -3,7 +3,7 @@
 use crate::batch::Batch;
 use crate::likelihood::TeacherForced;
 use crate::model::run_for;
-use crate::network::Network;
+use crate::network::{Network, OUTPUT};
 use crate::{Dataset, Error, Model, Result};
 
 /// Examples scored at once.
@@ -23,13 +23,24 @@ pub struct Score {
 impl Model {
     /// A score for each sample.
     pub fn scores(&self, dataset: &dyn Dataset) -> Result<Vec<Score>> {
-        let network = self.network(|_| false)?;
+        self.scores_by(&self.network(|_| false)?, dataset)
+    }
+
+    /// [`log_likelihoods`](Self::log_likelihoods) for ranking replies: the output layer's product is rounded as in
+    /// training, unless the precision is exact.
+    pub fn rounded_log_likelihoods(&self, dataset: &dyn Dataset) -> Result<Vec<f64>> {
+        // The kernels round the products of a weight that learns.
+        let scores = self.scores_by(&self.network(|name| name == OUTPUT)?, dataset)?;
+        Ok(scores.iter().map(|score| score.log_likelihood).collect())
+    }
+
+    fn scores_by(&self, network: &Network, dataset: &dyn Dataset) -> Result<Vec<Score>> {
         let indices: Vec<_> = (0..dataset.reply_lengths().len()).collect();
         let mut scores = Vec::with_capacity(indices.len());
         for indices in indices.chunks(SCORING_BATCH) {
             let mut batch = Batch::new(&dataset.samples(indices))?;
             batch.fold_unknown_words(self.config().vocabulary);
-            scores.extend(run_for(self.device(), || score_batch(&network, &batch))?);
+            scores.extend(run_for(self.device(), || score_batch(network, &batch))?);
         }
         Ok(scores)
     }

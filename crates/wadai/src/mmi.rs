@@ -94,7 +94,7 @@ impl Run {
                 translate(last_turns(&example.context(), reverse.settings().corpus.context_turns));
             samples.extend(list.iter().map(|reply| reversed(utterance.clone(), translate(&reply.words))));
         }
-        let scores = reverse.model.log_likelihoods(&samples)?.into_iter().zip(&samples);
+        let scores = reverse.model.rounded_log_likelihoods(&samples)?.into_iter().zip(&samples);
         for (candidate, (log_prob, sample)) in lists.iter_mut().flatten().zip(scores) {
             candidate.backward = Some(Scored { log_prob: log_prob as f32, tokens: sample.reply.len() });
         }

@@ -36,3 +36,15 @@ fn likelihoods_are_exact_at_either_precision() {
         assert_eq!(fast.log_likelihoods(&samples()).unwrap(), exact.log_likelihoods(&samples()).unwrap());
     }
 }
+
+#[test]
+fn rounded_likelihoods_are_nearly_the_exact_ones() {
+    for pair in pairs() {
+        for model in pair {
+            let narrow = |sums: Vec<f64>| Vec::from_iter(sums.into_iter().map(|sum| sum as f32));
+            let (rounded, exact) =
+                (model.rounded_log_likelihoods(&samples()), model.log_likelihoods(&samples()));
+            assert_close(&narrow(rounded.unwrap()), &narrow(exact.unwrap()), 1e-3, "log P");
+        }
+    }
+}
