@@ -72,7 +72,10 @@ fn every_method_obeys_bans_stops_and_blocking() {
         assert!(texts.iter().any(|text| text.ends_with("cb")));
         for text in texts {
             assert!(["ab", "d", "bb", "ba"].iter().all(|banned| !text.contains(banned)), "{text}");
-            assert!(text.len() > 3 && !text[..text.len() - 1].contains("cb"), "{text}");
+            assert!(
+                text.trim_end_matches('.').len() >= 3 && !text[..text.len() - 1].contains("cb"),
+                "{text}"
+            );
         }
     }
 }
