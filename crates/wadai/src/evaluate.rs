@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
 use wadai_metrics::{Tally, WordUse};
-use wadai_topic_drift::Topics;
 
 use crate::judge::{Exam, Marks};
+use crate::prepare::drift_words;
 use crate::{Cache, Decoding, Judge, Measure, Measures, ModelName, Reply, Result, Run};
 
 /// A run's scores on some dialogues, and the replies that earned them.
@@ -118,10 +118,7 @@ impl Run {
 
     /// How many of `replies` take up a word that the model was offered, if it was offered any.
     pub(crate) fn mark_own_drift(&self, examples: &[Example], replies: &[Vec<WordId>]) -> Marks {
-        let offered = |example| {
-            let Topics { context, facts } = self.preparer.topics(example, None);
-            [context.drift_words, facts.drift_words].concat()
-        };
+        let offered = |example| drift_words(&self.preparer.topics(example, None));
         if !self.settings().drifts() {
             return Marks::new();
         }

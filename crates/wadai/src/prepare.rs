@@ -132,6 +132,11 @@ pub(crate) fn topics(
     Topics::find(context, facts, |word| encoder.idf(word), neighbours, settings)
 }
 
+/// Both sides' drift words, with repeats.
+pub(crate) fn drift_words(Topics { context, facts }: &Topics) -> Vec<WordId> {
+    [&context.drift_words[..], &facts.drift_words].concat()
+}
+
 /// The topic words and the drift words, the context's before the facts', each spelt once.
 pub(crate) fn spell_topics(
     Topics { context, facts }: &Topics,

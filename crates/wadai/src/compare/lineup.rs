@@ -7,7 +7,7 @@ use serde_json::Value;
 use wadai_models::Seed;
 
 use super::yardsticks::Yardstick;
-use super::{Claim, External, Kind, Plan, Sweep, SweepRows, System};
+use super::{Kind, Plan, Sweep, SweepRows, System};
 use crate::{Decoding, DecodingChoices, Error, ModelName, Overrides, Result, Settings};
 
 /// Far more than anyone would wait for.
@@ -15,9 +15,7 @@ const MAX_TRIALS: usize = 10_000;
 
 pub(super) struct Lineup {
     pub contenders: Vec<Contender>,
-    pub external: Vec<External>,
     pub sweeps: Vec<SweepRows>,
-    pub claims: Vec<Claim>,
     pub baseline: Option<String>,
     pub seeds: Vec<Seed>,
     /// The settings of the Topic Drifter and the PMI-reward model that the judge is made from.
@@ -88,9 +86,7 @@ impl Lineup {
         judge.iter().try_for_each(Settings::validate)?;
         let mut lineup = Self {
             contenders: Vec::new(),
-            external: plan.external.clone(),
             sweeps: Vec::new(),
-            claims: plan.claims.clone(),
             baseline: None,
             seeds: if plan.seeds.is_empty() { vec![judge[0].seed] } else { plan.seeds.clone() },
             judge,

@@ -73,12 +73,8 @@ pub enum News<'a> {
 }
 
 impl Plan {
-    /// Names the first mistake that can be found without the data.
-    pub fn validate(&self) -> Result<()> {
-        Lineup::new(self).map(drop)
-    }
-
     /// The first of `choices`, which the plan has, that no row has a use for, with the methods that would.
+    /// Fails on any mistake in the plan that can be found without the data.
     pub fn unused(&self, choices: &DecodingChoices) -> Result<Option<(&'static str, &'static str)>> {
         Ok(Lineup::new(self)?.unused(choices))
     }
@@ -121,7 +117,7 @@ impl CompareFolder {
         let judge = Judge::fit(&mut material, drifter, rewarded)?;
         let exam = &Exam::new(&judge, &dialogues)?;
         let mut table = Table::new(exam, examples::describe(exam, &dialogues));
-        lineup.external.iter().try_for_each(|other| self.spare(&other.replies))?;
+        plan.external.iter().try_for_each(|other| self.spare(&other.replies))?;
         examples::export(self, exam, &dialogues, &table.examples)?;
 
         // What is quick comes first, so that a mistake is found before any training.
@@ -130,7 +126,7 @@ impl CompareFolder {
         {
             row.decoding.steering.check(judge.encoder())?;
         }
-        for other in &lineup.external {
+        for other in &plan.external {
             let replies = other.read(exam, drifter.data.encoding)?;
             table.add(&other.name, Kind::External, &replies, &[exam.mark(&replies)?])?;
         }
@@ -145,7 +141,7 @@ impl CompareFolder {
         }
 
         let test = |claim| table.test(claim, &lineup).inspect_err(|error| report(News::Untested(error))).ok();
-        let claims = lineup.claims.iter().filter_map(test).collect();
+        let claims = plan.claims.iter().filter_map(test).collect();
         Ok(Comparison {
             data: corpus.path().file_name().unwrap_or_default().display().to_string(),
             split,

@@ -9,7 +9,7 @@ use wadai_topic_drift::{DriftLabel, Topics};
 
 use super::{Judge, source};
 use crate::Measure::{self, *};
-use crate::prepare::last_turns;
+use crate::prepare::{drift_words, last_turns};
 use crate::{Error, Result};
 
 /// Text is scored as the judge's words, which are already split and in lower case.
@@ -158,9 +158,7 @@ impl<'a> Exam<'a> {
             marks.push((PredictedWordUse, uses.share_of_tokens()));
         }
         if self.judge.neighbours.is_some() {
-            let offered =
-                |Topics { context, facts }: &Topics| [&context.drift_words[..], &facts.drift_words].concat();
-            let uses = WordUse::new(ids.iter().map(|(ids, item)| (ids, offered(&item.topics))));
+            let uses = WordUse::new(ids.iter().map(|(ids, item)| (ids, drift_words(&item.topics))));
             marks.extend([(DriftWordsPerReply, uses.per_reply()), (DriftWordShare, uses.share_of_replies())]);
         }
         Ok(marks)
