@@ -16,6 +16,9 @@
 //! | [`Backend::linear`] | Only the gradients that are needed. |
 //! | [`Backend::select`], [`Backend::sum_into`], [`Backend::log_gates`] | On a GPU, one launch each way. |
 //!
+//! [`Panels`] and [`Memory`] stand apart: they are the products and the attention of a pretrained transformer,
+//! on slices, for the CPU alone and with no gradient.
+//!
 //! Nothing is padded. Sequences lie end to end in one `[token, width]` matrix, and [`Segments`] says
 //! where each starts. Sums have a fixed order, whatever the number of threads. As in PyTorch, a
 //! graph allows one backward pass, which frees its working memory.
@@ -52,6 +55,7 @@ mod next_word;
 mod output;
 mod segments;
 mod support;
+mod transformer;
 
 pub use adam::{Adam, AdamSettings};
 pub use attention::{AttentionPlan, Span};
@@ -61,6 +65,7 @@ pub use lookup::Lookup;
 pub use next_word::{Copyable, Copying, Mixing, Projection, Step};
 pub use output::{Gumbel, LogProbs, Noise, Pick, Softmax};
 pub use segments::Segments;
+pub use transformer::{Heads, Memory, Panels, Query};
 
 use candle_core::{Device, Result, Tensor};
 use support::pool::Pool;

@@ -6,4 +6,5 @@ mod layers;
 mod next_word;
 mod sampled;
 mod screening;
+mod transformer;
 mod trial;
