@@ -105,6 +105,7 @@ fn read(path: &Path) -> Result<Vec<Sample>> {
             reply: response,
             drifts: drift == 1,
             predicted,
+            ..Sample::default()
         })
     });
     samples.collect::<Result<_>>().with_context(|| path.display().to_string())

@@ -45,6 +45,13 @@ impl Tally {
         Self::of_pairs(pairs, |likelihood, tokens| (-share(likelihood, tokens)).exp())
     }
 
+    /// The same score, as a share of `whole`; 0 where that is 0.
+    #[must_use]
+    pub fn over(self, whole: f64) -> Self {
+        let Self { statistics, formula } = self;
+        Self { statistics, formula: Arc::new(move |sums| share(formula(sums), whole)) }
+    }
+
     /// The score of all lines together.
     pub fn value(&self) -> f64 {
         match &self.statistics {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wadai_corpus::WordId;
 use wadai_kernels::Segments;
 
-use crate::{Error, Result, Sample};
+use crate::{Error, Evidence, Result, Sample};
 
 /// Sequences of words, end to end.
 pub(crate) struct Text {
@@ -28,9 +28,14 @@ pub(crate) struct Sources {
     pub facts_of: Segments,
     pub context_drift: Text,
     pub fact_drift: Text,
+    /// For each word of those two.
+    pub evidence: [Vec<Evidence>; 2],
 }
 
 impl Sources {
+    /// The place in [`Self::texts`] from which they are drift words.
+    pub const FIRST_DRIFT: usize = 2;
+
     pub fn new(samples: &[Sample]) -> Result<Self> {
         if samples.is_empty() {
             return Err(Error::NoSamples);
@@ -40,7 +45,15 @@ impl Sources {
         let facts = samples
             .iter()
             .map(|sample| sample.facts.iter().map(Vec::as_slice).filter(|fact| !fact.is_empty()));
+        let mut evidence = [Vec::new(), Vec::new()];
+        for sample in samples {
+            let mut given = sample.drift_evidence.iter().copied();
+            for (side, words) in evidence.iter_mut().zip([&sample.context_drift, &sample.fact_drift]) {
+                side.extend(words.iter().map(|_| given.next().unwrap_or_default()));
+            }
+        }
         Ok(Self {
+            evidence,
             context: Text::new(contexts),
             facts: Text::new(facts.clone().flatten()),
             facts_of: Segments::from_lengths(facts.map(Iterator::count)),
@@ -90,6 +103,11 @@ impl Batch {
         for text in [context, facts, context_drift, fact_drift, &mut self.replies] {
             text.words.iter_mut().for_each(|word| *word = known(*word, vocabulary));
         }
+    }
+
+    /// The step itself, if `word` is its target.
+    pub fn target_slot(&self, step: usize, word: WordId) -> Option<usize> {
+        (self.replies.words[step] == word).then_some(step)
     }
 
     /// y_{t-1} for each y_t of the replies.

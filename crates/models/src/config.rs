@@ -21,8 +21,9 @@ pub enum Architecture {
     KgPointer,
     /// Attends to and copies from the context, the facts and the drift words of both.
     TopicDrifter,
-    /// The Topic Drifter with a gate for each of its four sources at every step. p_td, which here also sees the
-    /// context's drift words, is only the prior of the two that drift.
+    /// The Topic Drifter with a gate for each of its four sources at every step. p_td is only the prior of the two
+    /// that drift, and comes from a forecast of which drift word the reply takes up. It heeds their
+    /// [evidence](crate::Sample::drift_evidence).
     StepDrifter,
 }
 

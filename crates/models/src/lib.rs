@@ -36,6 +36,7 @@ mod model;
 mod network;
 mod origins;
 mod parameters;
+mod reward;
 mod sample;
 mod score;
 mod seed;
@@ -47,7 +48,7 @@ pub use generate::{Reply, Session};
 pub use loss::{Losses, Objective, Randomness, Reward};
 pub use model::Model;
 pub use origins::{Origin, Origins};
-pub use sample::{Dataset, Sample};
+pub use sample::{Dataset, Evidence, Sample};
 pub use score::Score;
 pub use seed::Seed;
 pub use train::{

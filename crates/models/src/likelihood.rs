@@ -4,11 +4,8 @@ use candle_core::Tensor;
 use wadai_kernels::{LogProbs, Pick, Softmax};
 
 use crate::Result;
-use crate::batch::{Batch, known};
-use crate::network::{Embeddings, Memory, Mixture, Network, Reading};
-
-/// A mixed probability is raised to this, so that a saturated gate cannot make the loss infinite.
-const LEAST_PROBABILITY: f32 = 1e-30;
+use crate::batch::{Batch, Sources, known};
+use crate::network::{Embeddings, LEAST_PROBABILITY, Memory, Mixture, Network, Reading};
 
 /// A network run over a batch's replies, up to the output layer.
 pub(crate) struct TeacherForced<'a> {
@@ -19,6 +16,8 @@ pub(crate) struct TeacherForced<'a> {
     /// The input of the vocabulary softmax, `[step, features]`.
     pub features: Tensor,
     pub mixture: Option<Mixture>,
+    /// The share of the vocabulary's probability that counts for a target that is a drift word.
+    pub drift_word_credit: f32,
 }
 
 pub(crate) struct Likelihood {
@@ -37,7 +36,8 @@ impl<'a> TeacherForced<'a> {
         let memory = network.encode(&batch.sources, &embeddings)?;
         let states = network.decode(&embeddings, &previous_words, steps, &memory.first_state)?;
         let Reading { features, mixture, .. } = network.read(&batch.sources, &memory, &states, steps)?;
-        Ok(Self { network, batch, embeddings, memory, features: Tensor::cat(&features, 1)?, mixture })
+        let features = Tensor::cat(&features, 1)?;
+        Ok(Self { network, batch, embeddings, memory, features, mixture, drift_word_credit: 1. })
     }
 
     /// Each example's p_td, from a network that drifts.
@@ -64,12 +64,21 @@ impl<'a> TeacherForced<'a> {
         let Some(mixture) = &self.mixture else {
             return Ok(Likelihood { log_probs: generated.clone(), in_sources: Vec::new(), output });
         };
-        // An unknown word can only be copied.
-        let in_vocabulary = targets.iter().map(|word| if word.index() < vocabulary { 1f32 } else { 0. });
-        let in_vocabulary = Tensor::from_iter(in_vocabulary, generated.device())?;
-        let generated = ((generated + &mixture.log_vocabulary_gate)?.exp()? * in_vocabulary)?;
-        let copied = mixture.copied(backend, &self.batch.sources, targets)?;
+        let slot_of = |step, word| self.batch.target_slot(step, word);
+        let copied = mixture.copied(backend, &self.batch.sources, targets.len(), slot_of)?;
+        let credits = targets.iter().zip(&copied.last_source).map(|(word, source)| match source {
+            // An unknown word can only be copied.
+            _ if word.index() >= vocabulary => 0.,
+            Some(Sources::FIRST_DRIFT..) => self.drift_word_credit,
+            _ => 1.,
+        });
+        let credits = Tensor::from_iter(credits, generated.device())?;
+        let generated = ((generated + &mixture.log_vocabulary_gate)?.exp()? * credits)?;
         let log_probs = (generated + copied.probabilities)?.maximum(LEAST_PROBABILITY)?.log()?;
-        Ok(Likelihood { log_probs, in_sources: copied.in_sources, output })
+        Ok(Likelihood {
+            log_probs,
+            in_sources: copied.last_source.iter().map(Option::is_some).collect(),
+            output,
+        })
     }
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use candle_core::Tensor;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
-use wadai_kernels::{Backend, Gradient, Gumbel, Noise, Pick, Segments, Softmax};
+use wadai_kernels::{Gradient, Noise, Segments};
 
 use crate::batch::Batch;
 use crate::error::require;
 use crate::likelihood::TeacherForced;
 use crate::network::{EMBEDDING, FACT_MEMORY, OUTPUT};
+use crate::reward::Bags;
 use crate::{Model, Result, Sample, Seed};
 
 /// A binary label of 1 is trained as this, and 0 as its complement.
@@ -27,7 +28,13 @@ pub struct Objective {
     pub switch_weight: f64,
     /// gamma_td, the weight of Eq. (18).
     pub drift_weight: f64,
-    /// The reward for predicted words, on the vocabulary's softmax.
+    /// How many replies that stay weigh as much in Eq. (18) as one that drifts. Where few drift, a predictor that
+    /// weighs all alike does best by never forecasting it.
+    pub drift_emphasis: f32,
+    /// The share of a drift word's probability under the vocabulary's softmax that is withheld in training, so that
+    /// the model learns to copy the word instead.
+    pub drift_copying: f32,
+    /// The reward for predicted words, copied or not.
     pub reward: Option<Reward>,
     /// The share of the output layer's inputs that is dropped at each step. Neither paper drops any.
     pub dropout: f32,
@@ -43,6 +50,8 @@ impl Default for Objective {
         Self {
             switch_weight: 1.,
             drift_weight: 1.,
+            drift_emphasis: 1.,
+            drift_copying: 0.,
             reward: None,
             dropout: 0.,
             by_word: false,
@@ -72,6 +81,8 @@ impl Objective {
         let Reward { alpha, tau } = self.reward.unwrap_or_default();
         require((0.0..f64::INFINITY).contains(&self.switch_weight), "switch_weight", "0 or more")?;
         require((0.0..f64::INFINITY).contains(&self.drift_weight), "drift_weight", "0 or more")?;
+        require(self.drift_emphasis > 0. && self.drift_emphasis.is_finite(), "drift_emphasis", "above 0")?;
+        require((0.0..=1.).contains(&self.drift_copying), "drift_copying", "from 0 to 1")?;
         require((0.0..1.).contains(&self.dropout), "dropout", "at least 0 and below 1")?;
         require((0.0..=1.).contains(&alpha), "alpha", "from 0 to 1")?;
         require(tau > 0. && tau.is_finite(), "tau", "above 0")
@@ -123,7 +134,7 @@ pub struct Losses {
     pub nll: f32,
     /// L_sw, Eq. (17).
     pub switch: Option<f32>,
-    /// L_td, Eq. (18).
+    /// L_td, Eq. (18). The step drifter's also counts how well it forecast the words taken up.
     pub drift: Option<f32>,
     /// l_v, Eq. (P4): minus the number of predicted words that a reply is expected to hold.
     pub reward: Option<f32>,
@@ -141,6 +152,7 @@ impl Model {
         let (network, batch) = (self.network(|name| objective.learns(name))?, Batch::new(samples)?);
         let steps = &batch.replies.sequences;
         let mut forced = TeacherForced::new(&network, &batch)?;
+        forced.drift_word_credit = 1. - objective.drift_copying;
         if objective.dropout > 0. {
             forced.features = drop_out(&forced.features, objective.dropout, &randomness.dropout)?;
         }
@@ -160,9 +172,17 @@ impl Model {
             )
         });
         let drift = forced.memory.drift_log_probs().map(|log_probs| -> Result<_> {
-            Ok(smoothed_cross_entropy(log_probs, samples.iter().map(|sample| sample.drifts))?.mean_all()?)
+            let labels = samples.iter().map(|sample| sample.drifts);
+            let mut losses = smoothed_cross_entropy(log_probs, labels.clone())?;
+            if let Some(forecast) = forced.memory.forecast() {
+                losses = (losses + forecast.choice_losses(&batch.replies)?)?;
+            }
+            let weights = labels.map(|drifts| if drifts { objective.drift_emphasis } else { 1. });
+            Ok((losses * Tensor::from_iter(weights, log_probs.device())?)?.mean_all()?)
         });
-        let rewarded = bags.map(|(_, bags)| bags.loss(&self.backend, &likelihood.output.values[1]));
+        let rewarded = bags.map(|(_, bags)| {
+            bags.loss(&self.backend, &likelihood.output.values[1], forced.mixture.as_ref(), &batch)
+        });
         let [switch, drift, rewarded] = [switch.transpose()?, drift.transpose()?, rewarded.transpose()?];
 
         // Eq. (P5)
@@ -223,43 +243,4 @@ fn drop_out(features: &Tensor, rate: f32, seeds: &[Seed]) -> Result<Tensor> {
         (0..width).map(move |_| if rng.random::<f32>() < rate { 0. } else { 1. / (1. - rate) })
     });
     Ok((features * Tensor::from_iter(mask, features.device())?.reshape(features.shape())?)?)
-}
-
-/// The entries of Eq. (P3)'s bag B that the reward reads: one for each predicted word of each example.
-struct Bags {
-    /// Each predicted word at each step of its example.
-    picks: Vec<Pick>,
-    /// Each entry's range of the picks.
-    entries: Segments,
-    examples: usize,
-}
-
-impl Bags {
-    fn new(samples: &[Sample], steps: &Segments, vocabulary: usize) -> Self {
-        let entries = samples.iter().zip(steps.iter()).flat_map(|(sample, steps)| {
-            sample
-                .predicted
-                .iter()
-                .filter(move |word| word.index() < vocabulary)
-                .map(move |word| (word.index(), steps.clone()))
-        });
-        let picks =
-            entries.clone().flat_map(|(word, steps)| steps.map(move |row| Pick { row, word })).collect();
-        Self {
-            picks,
-            entries: Segments::from_lengths(entries.map(|(_, steps)| steps.len())),
-            examples: samples.len(),
-        }
-    }
-
-    /// Eq. (P3)'s softmax. The logits differ from `log pi` by a constant, which a softmax ignores.
-    fn softmax(&self, temperature: f32, noise: Noise) -> Softmax {
-        Softmax { picks: self.picks.clone(), gumbel: Some(Gumbel { temperature, noise }) }
-    }
-
-    /// Eq. (P3)'s sum and Eq. (P4), from the picks' log-probabilities: a word is rewarded once.
-    fn loss(&self, backend: &Backend, log_probs: &Tensor) -> Result<Tensor> {
-        let bags = backend.sum_into(&log_probs.exp()?, self.entries.owners(), self.entries.count())?;
-        Ok((bags.minimum(1f32)?.sum_all()? / -(self.examples as f64))?)
-    }
 }

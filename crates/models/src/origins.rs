@@ -54,7 +54,7 @@ impl Model {
 /// `log_probs` is the whole mixture's, so what the copies leave of it is the vocabulary's.
 fn largest_parts(
     mixture: &Mixture,
-    Batch { sources, replies }: &Batch,
+    batch @ Batch { sources, .. }: &Batch,
     log_probs: &[f32],
 ) -> Result<Vec<Origin>> {
     let mut parts =
@@ -63,14 +63,14 @@ fn largest_parts(
     let fact_of_word = Vec::from_iter(sources.facts.sequences.owners().map(|fact| places[fact]));
     for (source, (copying, text)) in mixture.copies.iter().zip(sources.texts()).enumerate() {
         let (weights, shares) = (copying.weights.to_vec1::<f32>()?, copying.shares.to_vec1::<f32>()?);
-        for hit in hits(copying, text, &replies.words) {
+        for hit in hits(copying, text, |step, word| batch.target_slot(step, word)) {
             let origin = match source {
                 0 => Origin::Context,
                 1 => Origin::Fact(fact_of_word[hit.position]),
                 2 => Origin::ContextDrift,
                 _ => Origin::FactDrift,
             };
-            let (mass, parts) = (weights[hit.weight] * shares[hit.span], &mut parts[hit.step]);
+            let (mass, parts) = (weights[hit.weight] * shares[hit.span], &mut parts[hit.slot]);
             parts[0].1 -= mass;
             match parts.iter_mut().find(|(other, _)| *other == origin) {
                 Some((_, sum)) => *sum += mass,

@@ -4,9 +4,13 @@ use wadai_corpus::{Example, WordId};
 
 use crate::Seed;
 
+/// Three numbers near 1 in size that say how likely a drift word is to be said, such as its rarity and its PMI with
+/// the context. The network learns what they mean.
+pub type Evidence = [f32; 3];
+
 /// One example. An id past the vocabulary is an unknown word of this example: it is read as `<unk>`,
 /// and can be copied. Each architecture ignores the fields that it has no use for.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sample {
     /// The turns so far, joined by `<sep>`. An empty context is read as one `<sep>`.
     pub context: Vec<WordId>,
@@ -16,6 +20,8 @@ pub struct Sample {
     pub context_drift: Vec<WordId>,
     /// X^fr, the drift words of the facts.
     pub fact_drift: Vec<WordId>,
+    /// For each drift word, the context's first. It is zero where this runs out.
+    pub drift_evidence: Vec<Evidence>,
     /// The reply to learn or score, ending in `<eos>` unless it was cut. Decoding does not read it.
     pub reply: Vec<WordId>,
     /// The drift label g: whether the reply leaves the topic.

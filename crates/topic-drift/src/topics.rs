@@ -20,7 +20,7 @@ pub struct Topics {
 pub struct Side {
     /// Best first.
     pub topic_words: Vec<WordId>,
-    /// Each topic word's neighbours in turn. A word that two topic words bring is here twice.
+    /// Each topic word's neighbours in turn, past [`Settings::distance`]. A word that two topic words bring is here twice.
     pub drift_words: Vec<WordId>,
 }
 
@@ -45,8 +45,8 @@ impl Topics {
         settings: &Settings,
     ) -> Self {
         Self {
-            context: Side::new(topic_words(context, &idf, settings.topic_share), neighbours),
-            facts: Side::new(topic_words(facts, &idf, settings.topic_share), neighbours),
+            context: Side::new(topic_words(context, &idf, settings.topic_share), neighbours, settings),
+            facts: Side::new(topic_words(facts, &idf, settings.topic_share), neighbours, settings),
         }
     }
 
@@ -69,8 +69,9 @@ impl Topics {
 }
 
 impl Side {
-    fn new(topic_words: Vec<WordId>, neighbours: &Neighbours) -> Self {
-        let drift_words = topic_words.iter().flat_map(|&word| neighbours.of(word)).copied().collect();
+    fn new(topic_words: Vec<WordId>, neighbours: &Neighbours, settings: &Settings) -> Self {
+        let brought = |&word: &WordId| neighbours.of(word).iter().skip(settings.distance);
+        let drift_words = topic_words.iter().flat_map(brought).copied().collect();
         Self { topic_words, drift_words }
     }
 }

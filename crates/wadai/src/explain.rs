@@ -142,8 +142,13 @@ impl Run {
                 let topics = preparer.topics(example, None);
                 let mut sides = [topics.context.topic_words, topics.facts.topic_words];
                 sides.rotate_left(usize::from(origin == FactDrift));
-                let brings =
-                    |topic: &WordId| preparer.neighbours.iter().any(|all| all.of(*topic).contains(&word));
+                let distance = self.settings().topics.distance;
+                let brings = |topic: &WordId| {
+                    preparer
+                        .neighbours
+                        .iter()
+                        .any(|all| all.of(*topic).iter().skip(distance).any(|&w| w == word))
+                };
                 sides.into_iter().flatten().find(brings)
             }
         };

@@ -67,9 +67,13 @@ impl<'a> Material<'a> {
     pub fn vectors(&mut self, settings: &Settings) -> Result<Arc<Vectors>> {
         let (corpus, cache) = (self.corpus, self.cache);
         self.encoder(settings)?;
-        // These two choose among the vectors, and have no part in making them.
-        let making =
-            wadai_topic_drift::Settings { topic_share: 1., neighbours: 1, ..settings.topics.clone() };
+        // These three choose among the vectors, and have no part in making them.
+        let making = wadai_topic_drift::Settings {
+            topic_share: 1.,
+            neighbours: 1,
+            distance: 0,
+            ..settings.topics.clone()
+        };
         let key = format!("{:?}", (&settings.vectors, settings.skip_broken_words, &making));
         let vectors = match self.vectors.take() {
             Some((made_by, vectors)) if made_by == key => vectors,

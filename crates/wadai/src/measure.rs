@@ -60,6 +60,7 @@ measures! {
     Nist: "nist", "NIST", 3, "Matches up to 5-grams, each weighed by its information.";
     Dist1: "dist_1", "dist-1", 3, "Distinct words over all words of the replies. It falls as they grow in number.";
     Dist2: "dist_2", "dist-2", 3, "Distinct bigrams over all bigrams of the replies.";
+    RelativeDist2: "relative_dist_2", "dist-2 / people's", 2, "dist-2 over that of the references, with replies left out evenly from whichever has more words until the two have as many.";
     Entropy1: "entropy_1", "Entropy-1", 2, "The entropy of the replies' words, in nats.";
     Entropy2: "entropy_2", "Entropy-2", 2, "The entropy of their bigrams.";
     Entropy3: "entropy_3", "Entropy-3", 2, "The entropy of their trigrams.";

@@ -7,16 +7,19 @@ use rayon::prelude::*;
 use rust_stemmers::{Algorithm, Stemmer};
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Encoder, Example, WordId};
+use wadai_models::Evidence;
 use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::Topics;
 
-use crate::Settings;
+use crate::{Error, Result, Settings};
 
 /// The lexicon predicts this many times the words wanted, since those already present are dropped.
 const SPARE: usize = 3;
+/// That of a word in one turn of a thousand.
+const USUAL_IDF: f32 = 7.;
 
 /// What sets `pmi-drifter` apart, beside its defaults for the other settings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PmiDrifterSettings {
@@ -25,6 +28,11 @@ pub struct PmiDrifterSettings {
     /// The training dialogues are dealt into this many folds, and each gets its words from a lexicon of the
     /// others. With 1 a pair sees its own counts, and the model learns to trust a lexicon that knows the answer.
     pub folds: usize,
+    /// A reply drifts only if it takes up a drift word. The paper's label also counts every reply that has nothing
+    /// to do with the topic.
+    pub strict_label: bool,
+    /// The share of the training examples that are shown without their facts, so that it can talk without any.
+    pub without_facts: f64,
     /// Gives each source a gate of its own at every step, in place of Eq. (15)'s one p_td for the whole reply.
     pub step_gate: bool,
     /// Narrows the output layer to the embedding's width, and starts it from the word vectors.
@@ -33,8 +41,51 @@ pub struct PmiDrifterSettings {
 
 impl Default for PmiDrifterSettings {
     fn default() -> Self {
-        Self { turns: 2, folds: 5, step_gate: true, narrow_output: true }
+        Self {
+            turns: 2,
+            folds: 5,
+            strict_label: true,
+            without_facts: 0.1,
+            step_gate: true,
+            narrow_output: true,
+        }
     }
+}
+
+impl PmiDrifterSettings {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let problem = match self {
+            Self { turns: 0, .. } => "`turns` must be at least 1",
+            Self { folds: 0 | 101.., .. } => "`folds` must be from 1 to 100",
+            _ if !(0.0..=1.).contains(&self.without_facts) => "`without_facts` must be from 0 to 1",
+            _ => return Ok(()),
+        };
+        Err(Error::Setting(problem.into()))
+    }
+
+    /// Whether the training example at `index` is among those, evenly spaced, that lose their facts.
+    pub(crate) fn hides_facts(&self, index: usize) -> bool {
+        let before = |index: usize| (index as f64 * self.without_facts) as usize;
+        before(index + 1) > before(index)
+    }
+}
+
+/// For each of `words`: how rare it is, and the sum and the largest of its positive PMI with the `utterance`.
+pub(crate) fn evidence(
+    words: &[WordId],
+    mut utterance: Vec<WordId>,
+    lexicon: &Lexicon,
+    encoder: &Encoder,
+) -> Vec<Evidence> {
+    utterance.sort_unstable();
+    utterance.dedup();
+    let weigh = |&word: &WordId| {
+        let pmis = utterance.iter().filter_map(|&said| lexicon.pmi(said, word));
+        let (sum, largest) =
+            pmis.fold((0., 0f32), |(sum, largest), pmi| (sum + pmi.max(0.), largest.max(pmi)));
+        [(encoder.idf(word) - USUAL_IDF) / 2., f32::ln_1p(sum), largest / 2.]
+    };
+    words.iter().map(weigh).collect()
 }
 
 /// Eq. (P1), between the content words of the latest turns and of the reply.

@@ -33,7 +33,7 @@ impl Preparer {
         cache: &Cache,
     ) -> Result<Self> {
         let Settings { model, topics, corpus, .. } = settings;
-        let neighbours = model.uses_drift_words().then(|| neighbours(vectors, topics.neighbours, cache));
+        let neighbours = model.uses_drift_words().then(|| neighbours(vectors, topics.reach(), cache));
         let lexicon = model.uses_predicted_words().then(|| match model {
             ModelName::PmiDrifter => new_words::lexicon(settings, &encoder, train.iter()),
             _ => lexicon(&encoder, train, corpus.context_turns, settings.lexicon.min_count),
@@ -54,11 +54,16 @@ impl Preparer {
     /// None, for a model that does not use them. A training example is given its `folds`.
     pub fn topics(&self, example: &Example, folds: Option<&Folds>) -> Topics {
         let mut topics = topics(example, &self.encoder, self.neighbours.as_ref(), &self.settings.topics);
-        if let Some(whole) = self.lexicon.as_ref().filter(|_| self.settings.model == ModelName::PmiDrifter) {
-            let lexicon = folds.map_or(whole, |folds| folds.lexicon_for(example));
+        if let Some(lexicon) = self.drift_lexicon(example, folds) {
             self.stems().renew(&mut topics, example, lexicon, &self.settings);
         }
         topics
+    }
+
+    /// The lexicon that `example` takes drift words from, if the model takes any from one.
+    fn drift_lexicon<'a>(&'a self, example: &Example, folds: Option<&'a Folds>) -> Option<&'a Lexicon> {
+        let whole = self.lexicon.as_ref().filter(|_| self.settings.model.uses_drift_words())?;
+        Some(folds.map_or(whole, |folds| folds.lexicon_for(example)))
     }
 
     /// The words that the lexicon predicts from.
@@ -86,37 +91,32 @@ impl Preparer {
         if self.settings.model == ModelName::Reverse {
             return reversed(example.context(), example.reply());
         }
-        let (sample, topics) = (Sample::from(example), self.topics(example, folds));
-        let (drifts, predicted) = match self.settings.model {
-            // The paper's label also counts every reply that has nothing to do with the topic.
-            ModelName::PmiDrifter => (
-                sample.reply.iter().any(|&word| topics.is_drift_word(word)),
-                topics.context.drift_words.clone(),
-            ),
-            _ => (topics.label(&sample.reply) == DriftLabel::Drift, self.predicted(example)),
-        };
-        Sample {
-            drifts,
-            predicted,
-            context_drift: topics.context.drift_words,
-            fact_drift: topics.facts.drift_words,
-            ..sample
+        let (mut sample, topics) = (Sample::from(example), self.topics(example, folds));
+        sample.drifts = topics.label(&sample.reply) == DriftLabel::Drift;
+        if let Some(lexicon) = self.drift_lexicon(example, folds) {
+            let offered = drift_words(&topics);
+            if self.settings.pmi_drifter.strict_label {
+                sample.drifts = sample.reply.iter().any(|word| offered.contains(word));
+            }
+            sample.drift_evidence =
+                new_words::evidence(&offered, self.utterance(example), lexicon, &self.encoder);
+            sample.predicted.clone_from(&topics.context.drift_words);
+        } else {
+            sample.predicted = self.predicted(example);
         }
+        Sample { context_drift: topics.context.drift_words, fact_drift: topics.facts.drift_words, ..sample }
     }
 
     /// Examples that the tables have not counted.
     pub fn dataset<'a>(&'a self, examples: &'a [Example]) -> impl Dataset {
-        OnDemand { preparer: self, examples, folds: None }
+        OnDemand { preparer: self, examples, folds: None, hides_facts: false }
     }
 
     /// The examples that they have.
     pub fn training_set<'a>(&'a self, examples: &'a [Example]) -> impl Dataset {
-        let folds = || Folds::new(&self.settings, &self.encoder, examples);
-        OnDemand {
-            preparer: self,
-            examples,
-            folds: (self.settings.model == ModelName::PmiDrifter).then(folds).flatten(),
-        }
+        let is_pmi_drifter = self.settings.model == ModelName::PmiDrifter;
+        let folds = is_pmi_drifter.then(|| Folds::new(&self.settings, &self.encoder, examples)).flatten();
+        OnDemand { preparer: self, examples, folds, hides_facts: is_pmi_drifter }
     }
 }
 
@@ -175,6 +175,8 @@ struct OnDemand<'a> {
     preparer: &'a Preparer,
     examples: &'a [Example],
     folds: Option<Folds>,
+    /// From some examples.
+    hides_facts: bool,
 }
 
 impl Dataset for OnDemand<'_> {
@@ -186,10 +188,15 @@ impl Dataset for OnDemand<'_> {
     }
 
     fn samples(&self, indices: &[usize]) -> Vec<Sample> {
-        indices
-            .par_iter()
-            .map(|&index| self.preparer.sample(&self.examples[index], self.folds.as_ref()))
-            .collect()
+        let sample = |&index: &usize| {
+            let example = &self.examples[index];
+            let is_hidden = self.hides_facts && self.preparer.settings.pmi_drifter.hides_facts(index);
+            self.preparer.sample(
+                is_hidden.then(|| example.without_facts()).as_ref().unwrap_or(example),
+                self.folds.as_ref(),
+            )
+        };
+        indices.par_iter().map(sample).collect()
     }
 }
 
@@ -252,6 +259,22 @@ mod tests {
             Vec::from_iter(offers),
             expected.map(|(follow, resemble, drifts)| (follow.into(), resemble.into(), drifts))
         );
+    }
+
+    #[test]
+    fn one_training_example_in_ten_loses_its_facts_and_a_drift_word_has_evidence() {
+        let pair = |number: usize| [["cat", "milk"], ["rain", "snow"]][number % 2];
+        let dialogues =
+            Vec::from_iter((0..20).map(|number| Dialogue::new(pair(number)).with_facts(["a fact"])));
+        let (samples, spell) = prepared(ModelName::PmiDrifter, &dialogues);
+        let factless = samples.iter().enumerate().filter(|(_, sample)| sample.facts.is_empty());
+        assert_eq!(
+            Vec::from_iter(factless.map(|(place, sample)| (place, spell(&sample.reply)))),
+            [9, 19].map(|place| (place, "snow <eos>".into()))
+        );
+        // Milk follows a cat with a PMI of one bit, and a dog never does.
+        assert_eq!(spell(&samples[0].context_drift), "milk");
+        assert_eq!(samples[0].drift_evidence[0][1..], [2f32.ln(), 0.5]);
     }
 
     #[test]

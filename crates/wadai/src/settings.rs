@@ -85,8 +85,14 @@ impl Settings {
             ModelName::Reverse => settings.corpus.context_turns = 1,
             ModelName::PmiDrifter => {
                 (training.learning_rate, training.schedule) = (2e-3, Schedule::Decay);
-                (training.objective.switch_weight, settings.lexicon.predicted_words) = (0., 20);
-                training.objective.by_word = true;
+                settings.lexicon.predicted_words = 20;
+                training.objective = Objective {
+                    switch_weight: 0.,
+                    drift_emphasis: 3.,
+                    drift_copying: 1.,
+                    by_word: true,
+                    ..Default::default()
+                };
             }
             _ => {}
         }
@@ -117,10 +123,10 @@ impl Settings {
             self.corpus.fact_tokens = wadai_corpus::Settings::default().fact_tokens;
         }
         if !self.model.uses_drift_words() {
-            let wadai_topic_drift::Settings { topic_share, neighbours, .. } = Default::default();
-            let Objective { switch_weight, drift_weight, .. } = Default::default();
-            (self.topics.topic_share, self.topics.neighbours) = (topic_share, neighbours);
-            (objective.switch_weight, objective.drift_weight) = (switch_weight, drift_weight);
+            let wadai_topic_drift::Settings { dimension, window, .. } = self.topics;
+            let Objective { reward, dropout, by_word, freeze_embedding, .. } = *objective;
+            self.topics = wadai_topic_drift::Settings { dimension, window, ..Default::default() };
+            *objective = Objective { reward, dropout, by_word, freeze_embedding, ..Default::default() };
         }
         if !self.model.uses_predicted_words() {
             (self.lexicon, objective.reward) = (Default::default(), None);
@@ -137,12 +143,12 @@ impl Settings {
         self.topics.validate()?;
         self.training.validate()?;
         self.network(self.corpus.vocabulary_size, self.topics.dimension).validate()?;
-        let problem = if !(1..=1000).contains(&self.lexicon.predicted_words) {
-            "`predicted_words` must be from 1 to 1,000".into()
+        self.pmi_drifter.validate()?;
+        let fewest = usize::from(self.model != ModelName::PmiDrifter);
+        let problem = if !(fewest..=1000).contains(&self.lexicon.predicted_words) {
+            format!("`predicted_words` must be from {fewest} to 1,000")
         } else if self.lexicon.min_count == 0 {
             "`min_count` must be at least 1".into()
-        } else if self.pmi_drifter.turns == 0 || !(1..=100).contains(&self.pmi_drifter.folds) {
-            "`turns` must be at least 1, and `folds` from 1 to 100".into()
         } else if self.training.objective.reward.is_some() && !self.model.uses_predicted_words() {
             format!("{} has no reward, so `alpha` and `tau` do not apply; they are pmi-reward's", self.model)
         } else if !self.model.uses_facts() && (self.corpus.facts > 0 || !self.data.facts.is_empty()) {
@@ -155,7 +161,8 @@ impl Settings {
 
     /// Whether the model is offered any drift words.
     pub(crate) fn drifts(&self) -> bool {
-        self.model == ModelName::PmiDrifter || self.model.uses_drift_words() && self.topics.neighbours > 0
+        let has_followers = self.model.uses_predicted_words() && self.lexicon.predicted_words > 0;
+        self.model.uses_drift_words() && (has_followers || self.topics.neighbours > 0)
     }
 
     /// What is done with the broken words of a file of vectors, given `skip_broken_words`.

@@ -90,7 +90,7 @@ pub struct Steering {
     pub avoid: Vec<String>,
     /// A reply ends once it has said one of these.
     pub stop: Vec<String>,
-    /// No reply says a content word twice, in any spelling.
+    /// No two content words of a reply have the same stem.
     pub fresh_words: bool,
 }
 

@@ -80,6 +80,13 @@ impl Example {
         self.fact_sentences().map(|sentence| sentence.iter().map(&id).collect()).collect()
     }
 
+    /// The same context and reply, with no facts.
+    pub fn without_facts(&self) -> Self {
+        let Layout { origin, passages, context_end, facts_end } = &self.layout;
+        let (context, reply) = (&passages[..*context_end as usize], passages.get(*facts_end as usize));
+        Self::new(&self.bundle, Layout::new(*origin, context, &[], reply.copied()))
+    }
+
     /// The nouns, adjectives and verbs of the context, in order, with repeats.
     pub fn context_content_words(&self) -> impl Iterator<Item = WordId> {
         self.latest_content_words(usize::MAX)

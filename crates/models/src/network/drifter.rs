@@ -3,10 +3,11 @@
 use candle_core::Tensor;
 use wadai_kernels::{Backend, Segments};
 
+use super::forecast::{Forecast, Forecaster};
 use super::layers::{Attended, Attention, Bias, Builder, Keyed, Linear};
 use super::mixture::{Gates, LogGates, Mixture};
 use super::{Embeddings, Reading, columns, own_sequence, plan};
-use crate::batch::Sources;
+use crate::batch::{Sources, Text};
 use crate::{Architecture, Config, Result};
 
 pub(super) struct Drifter {
@@ -15,10 +16,16 @@ pub(super) struct Drifter {
     fact_attention: Attention,
     context_drift_attention: Attention,
     fact_drift_attention: Attention,
-    /// For the drifter with a gate at every step: how p_td sees the context's drift words.
-    forecast_attention: Option<Attention>,
-    drift: Linear,
+    predictor: Predictor,
     gates: Gates,
+}
+
+/// What gives p_td.
+enum Predictor {
+    /// Eq. (3)
+    Paper(Linear),
+    /// The step drifter's.
+    ByWord(Forecaster),
 }
 
 pub(super) struct DrifterMemory {
@@ -27,28 +34,27 @@ pub(super) struct DrifterMemory {
     fact_drift: Keyed,
     /// `log(1 - p_td)` and `log p_td`, `[example, 2]`.
     pub drift_log_probs: Tensor,
+    pub forecast: Option<Forecast>,
     /// The part of its side's gate that each source gets, `[source × example]`.
     portions: Tensor,
 }
 
 impl Drifter {
-    pub fn new(
-        builder: &mut Builder,
-        &Config { architecture, embedding, hidden, .. }: &Config,
-    ) -> Result<Self> {
+    pub fn new(builder: &mut Builder, config: &Config) -> Result<Self> {
+        let Config { architecture, embedding, hidden, .. } = *config;
         let by_step = architecture == Architecture::StepDrifter;
-        let (forecast_inputs, gates) = if by_step { (2 * hidden + embedding, 5) } else { (hidden, 3) };
+        let drift_attention = if by_step { Builder::weighing_attention } else { Builder::attention };
         Ok(Self {
             backend: builder.backend.clone(),
             word_attention: builder.attention("word_attention", 2 * hidden, hidden)?,
             fact_attention: builder.attention("fact_attention", 2 * hidden, hidden)?,
-            context_drift_attention: builder.attention("context_drift_attention", embedding, hidden)?,
-            fact_drift_attention: builder.attention("fact_drift_attention", embedding, hidden)?,
-            forecast_attention: by_step
-                .then(|| builder.attention("forecast_attention", embedding, hidden))
-                .transpose()?,
-            drift: builder.linear("drift", forecast_inputs, 1, Bias::With)?,
-            gates: Gates::new(builder, 6 * hidden + 2 * embedding, gates)?,
+            context_drift_attention: drift_attention(builder, "context_drift_attention", embedding, hidden)?,
+            fact_drift_attention: drift_attention(builder, "fact_drift_attention", embedding, hidden)?,
+            predictor: match by_step {
+                true => Predictor::ByWord(Forecaster::new(builder, config)?),
+                false => Predictor::Paper(builder.linear("drift", hidden, 1, Bias::With)?),
+            },
+            gates: Gates::new(builder, 6 * hidden + 2 * embedding, if by_step { 5 } else { 3 })?,
         })
     }
 
@@ -60,25 +66,27 @@ impl Drifter {
         facts: Tensor,
         first_state: &Tensor,
     ) -> Result<DrifterMemory> {
-        let context_drift = embeddings.of(&sources.context_drift.words)?;
-        let evidence = match &self.forecast_attention {
-            None => first_state.narrow(1, 0, first_state.dim(1)? / 2)?,
-            Some(attention) => {
-                let one_each = Segments::from_lengths((0..sources.examples()).map(|_| 1));
-                let plan = own_sequence(&sources.context_drift.sequences, &one_each)?;
-                let offered = attention.attend(&attention.key(context_drift.clone())?, first_state, plan)?;
-                Tensor::cat(&[first_state, &offered.sums], 1)?
+        let (drift_log_probs, forecast) = match &self.predictor {
+            Predictor::Paper(layer) => {
+                // The sigmoid is a softmax against zero, whose logarithms stay finite when it saturates.
+                let logit = layer.apply(&first_state.narrow(1, 0, first_state.dim(1)? / 2)?)?;
+                (self.backend.log_gates(&Tensor::cat(&[&logit.zeros_like()?, &logit], 1)?)?, None)
+            }
+            Predictor::ByWord(forecaster) => {
+                let forecast = forecaster.forecast(sources, embeddings, first_state)?;
+                (forecast.log_probs.clone(), Some(forecast))
             }
         };
-        // Eq. (3). The sigmoid is a softmax against zero, whose logarithms stay finite when it saturates.
-        let logit = self.drift.apply(&evidence)?;
-        let drift_log_probs = self.backend.log_gates(&Tensor::cat(&[&logit.zeros_like()?, &logit], 1)?)?;
+        let key = |attention: &Attention, text: &Text, side: usize| {
+            attention.key_with(embeddings.of(&text.words)?, &sources.evidence[side])
+        };
         Ok(DrifterMemory {
             portions: self.portions(sources, &drift_log_probs)?,
             drift_log_probs,
+            forecast,
             facts: self.word_attention.key(facts)?,
-            context_drift: self.context_drift_attention.key(context_drift)?,
-            fact_drift: self.fact_drift_attention.key(embeddings.of(&sources.fact_drift.words)?)?,
+            context_drift: key(&self.context_drift_attention, &sources.context_drift, 0)?,
+            fact_drift: key(&self.fact_drift_attention, &sources.fact_drift, 1)?,
         })
     }
 
@@ -100,7 +108,7 @@ impl Drifter {
         inputs: &[Tensor],
         steps: &Segments,
     ) -> Result<(LogGates, Tensor)> {
-        if self.forecast_attention.is_some() {
+        if memory.forecast.is_some() {
             let log_drift = self
                 .backend
                 .select(&columns(&self.backend, &memory.drift_log_probs, &[1])?, steps.owners())?;

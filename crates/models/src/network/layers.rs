@@ -3,8 +3,10 @@
 use candle_core::{DType, Tensor};
 use wadai_kernels::{AttentionPlan, Backend, Segments};
 
-use crate::Result;
 use crate::parameters::WeightSource;
+use crate::{Evidence, Result};
+
+const EVIDENCE: usize = size_of::<Evidence>() / size_of::<f32>();
 
 /// Makes layers from a source of weights.
 pub(super) struct Builder<'a> {
@@ -47,7 +49,14 @@ impl Builder<'_> {
             key: self.linear(&format!("{name}.key"), width, hidden, Bias::With)?,
             query: self.linear(&format!("{name}.query"), 2 * hidden, hidden, Bias::Without)?,
             score: self.source.weight(&format!("{name}.score"), &[hidden], bound(hidden))?,
+            evidence: None,
         })
+    }
+
+    /// The same, with keys that also hold each value's [`Evidence`].
+    pub fn weighing_attention(&mut self, name: &str, width: usize, hidden: usize) -> Result<Attention> {
+        let evidence = self.linear(&format!("{name}.evidence"), EVIDENCE, hidden, Bias::Without)?;
+        Ok(Attention { evidence: Some(evidence), ..self.attention(name, width, hidden)? })
     }
 
     fn linear_within(&mut self, name: &str, shape: [usize; 2], bias: Bias, bound: f32) -> Result<Linear> {
@@ -108,6 +117,7 @@ pub(super) struct Attention {
     key: Linear,
     query: Linear,
     score: Tensor,
+    evidence: Option<Linear>,
 }
 
 /// Values u_m with their keys W_u u_m + b, which serve every step.
@@ -130,11 +140,23 @@ impl Attention {
         Ok(Keyed { keys: self.key.apply(&values)?, values })
     }
 
-    /// `states` is `[step, 2 × hidden]`.
+    /// The same for values that come with `evidence`, which only a weighing attention heeds.
+    pub fn key_with(&self, values: Tensor, evidence: &[Evidence]) -> Result<Keyed> {
+        let Keyed { values, keys } = self.key(values)?;
+        let Some(layer) = &self.evidence else { return Ok(Keyed { values, keys }) };
+        let evidence =
+            Tensor::from_slice(evidence.as_flattened(), (evidence.len(), EVIDENCE), keys.device())?;
+        Ok(Keyed { values, keys: (keys + layer.apply(&evidence)?)? })
+    }
+
+    /// alpha, `[weight]`, for `states`, `[step, 2 × hidden]`.
+    pub fn weights(&self, source: &Keyed, states: &Tensor, plan: &AttentionPlan) -> Result<Tensor> {
+        Ok(self.key.backend.attention_weights(&source.keys, &self.query.apply(states)?, &self.score, plan)?)
+    }
+
+    /// Those weights, and the summaries that they make.
     pub fn attend(&self, source: &Keyed, states: &Tensor, plan: AttentionPlan) -> Result<Attended> {
-        let backend = &self.key.backend;
-        let weights =
-            backend.attention_weights(&source.keys, &self.query.apply(states)?, &self.score, &plan)?;
-        Ok(Attended { sums: backend.weighted_sums(&weights, &source.values, &plan)?, weights, plan })
+        let weights = self.weights(source, states, &plan)?;
+        Ok(Attended { sums: self.key.backend.weighted_sums(&weights, &source.values, &plan)?, weights, plan })
     }
 }

@@ -1,6 +1,6 @@
 //! Eq. (15): the vocabulary's distribution mixed with copies of the sources.
 
-use candle_core::Tensor;
+use candle_core::{DType, Tensor};
 use wadai_corpus::WordId;
 use wadai_kernels::{Backend, Copying, Segments};
 
@@ -63,12 +63,12 @@ pub(crate) struct Mixture {
     pub copies: Vec<Copying>,
 }
 
-/// What copying gives each step's target.
+/// What copying gives some words.
 pub(crate) struct Copied {
-    /// `[step]`
+    /// `[slot]`
     pub probabilities: Tensor,
-    /// Whether any source holds the target.
-    pub in_sources: Vec<bool>,
+    /// For each slot, the last of [`Sources::texts`] that holds its word.
+    pub last_source: Vec<Option<usize>>,
 }
 
 impl Mixture {
@@ -85,42 +85,47 @@ impl Mixture {
         Ok(Tensor::stack(&[&self.log_vocabulary_gate, &copying], 1)?)
     }
 
-    /// Eq. (7), (10), (12), (14) for one word a step, with a gradient: the sum over the positions
-    /// that hold it.
-    pub fn copied(&self, backend: &Backend, sources: &Sources, targets: &[WordId]) -> Result<Copied> {
-        let mut probabilities = self.log_vocabulary_gate.zeros_like()?;
-        let mut in_sources = vec![false; targets.len()];
-        for (copying, text) in self.copies.iter().zip(sources.texts()) {
-            let hits = hits(copying, text, targets);
-            hits.iter().for_each(|hit| in_sources[hit.step] = true);
+    /// Eq. (7), (10), (12), (14) for a few words, with a gradient. `slot_of` says which of the `slots`, if any, a
+    /// word's probability at a step is added to.
+    pub fn copied(
+        &self,
+        backend: &Backend,
+        sources: &Sources,
+        slots: usize,
+        slot_of: impl Fn(usize, WordId) -> Option<usize>,
+    ) -> Result<Copied> {
+        let mut probabilities = Tensor::zeros(slots, DType::F32, self.log_gates.device())?;
+        let mut last_source = vec![None; slots];
+        for (source, (copying, text)) in self.copies.iter().zip(sources.texts()).enumerate() {
+            let hits = hits(copying, text, &slot_of);
+            hits.iter().for_each(|hit| last_source[hit.slot] = Some(source));
             let weights = backend.select(&copying.weights, hits.iter().map(|hit| hit.weight))?;
             let masses = (weights * backend.select(&copying.shares, hits.iter().map(|hit| hit.span))?)?;
-            let by_step = backend.sum_into(&masses, hits.iter().map(|hit| hit.step), targets.len())?;
-            probabilities = (probabilities + by_step)?;
+            probabilities =
+                (probabilities + backend.sum_into(&masses, hits.iter().map(|hit| hit.slot), slots)?)?;
         }
-        Ok(Copied { probabilities, in_sources })
+        Ok(Copied { probabilities, last_source })
     }
 }
 
-/// A position that holds a step's target.
+/// A position that holds a word that is wanted at some step.
 pub(crate) struct Hit {
-    pub step: usize,
+    pub slot: usize,
     pub span: usize,
     pub weight: usize,
     /// Among the words of its source's [`Text`].
     pub position: usize,
 }
 
-pub(crate) fn hits(copying: &Copying, text: &Text, targets: &[WordId]) -> Vec<Hit> {
+pub(crate) fn hits(
+    copying: &Copying,
+    text: &Text,
+    slot_of: impl Fn(usize, WordId) -> Option<usize>,
+) -> Vec<Hit> {
     let mut hits = Vec::new();
     for span in copying.plan.spans() {
-        let holding =
-            span.weights.zip(span.keys).filter(|&(_, position)| text.words[position] == targets[span.query]);
-        hits.extend(holding.map(|(weight, position)| Hit {
-            step: span.query,
-            span: span.sum,
-            weight,
-            position,
+        hits.extend(span.weights.zip(span.keys).filter_map(|(weight, position)| {
+            Some(Hit { slot: slot_of(span.query, text.words[position])?, span: span.sum, weight, position })
         }));
     }
     hits

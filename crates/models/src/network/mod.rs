@@ -6,6 +6,7 @@
 mod drifter;
 mod embedding;
 mod fact_memory;
+mod forecast;
 mod layers;
 mod mixture;
 mod pointer;
@@ -25,6 +26,7 @@ use crate::parameters::WeightSource;
 use crate::{Architecture, Config, Result};
 use drifter::{Drifter, DrifterMemory};
 use fact_memory::FactMemory;
+use forecast::Forecast;
 use layers::{Attended, Attention, Bias, Builder, Gru, Keyed, Linear};
 use pointer::Pointer;
 
@@ -37,6 +39,9 @@ pub(crate) const FACT_MEMORY: &str = "fact_memory.weight";
 
 /// A logit that a softmax gives no weight. Minus infinity would make the gradients NaN.
 const MASKED: f32 = -1e30;
+/// A probability is raised to this before its logarithm is taken, so that a saturated gate cannot make the loss
+/// infinite.
+pub(crate) const LEAST_PROBABILITY: f32 = 1e-30;
 
 pub(crate) struct Network {
     pub architecture: Architecture,
@@ -193,6 +198,11 @@ impl Memory {
     /// `log(1 - p_td)` and `log p_td`, `[example, 2]`, for a network that drifts.
     pub fn drift_log_probs(&self) -> Option<&Tensor> {
         self.drifter.as_ref().map(|memory| &memory.drift_log_probs)
+    }
+
+    /// From a network that forecasts which drift word a reply takes up.
+    pub fn forecast(&self) -> Option<&Forecast> {
+        self.drifter.as_ref()?.forecast.as_ref()
     }
 }
 

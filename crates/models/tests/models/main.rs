@@ -2,6 +2,7 @@
 
 mod baselines;
 mod decoding;
+mod forecast;
 mod golden;
 mod groups;
 mod losses;

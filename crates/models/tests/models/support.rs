@@ -73,6 +73,7 @@ pub fn samples() -> Vec<Sample> {
         reply: words(&[&example.response[..], &[WordId::EOS.0]].concat()),
         drifts: example.drift == 1,
         predicted: words(&example.predicted),
+        ..Sample::default()
     };
     golden_batch().examples.into_iter().map(sample).collect()
 }

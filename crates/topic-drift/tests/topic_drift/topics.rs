@@ -52,3 +52,13 @@ fn a_reply_stays_only_with_a_topic_word_and_no_drift_word() {
     // The context's topic word is also the facts' drift word.
     assert_eq!(find(&[5], &[6]).label(&ids([5])), DriftLabel::Drift);
 }
+
+#[test]
+fn a_distance_passes_over_the_nearest_words() {
+    let mut matrix = Array2::zeros((9, 2));
+    matrix.slice_mut(s![5.., ..]).assign(&array![[1.0, 0.0], [0.9, 0.1], [0.5, 0.5], [0.1, 0.9]]);
+    let settings = Settings { neighbours: 2, distance: 1, ..Settings::default() };
+    let neighbours = Neighbours::new(&WordVectors::from_matrix(matrix).unwrap(), settings.reach());
+    let topics = Topics::find(ids([5]), ids([]), |_| 1.0, &neighbours, &settings);
+    assert_eq!(topics.context.drift_words, ids([7, 8]));
+}

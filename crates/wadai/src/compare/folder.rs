@@ -43,6 +43,22 @@ impl CompareFolder {
         write(&self.path.join(name), |staged| Ok(fs::write(staged, contents)?))
     }
 
+    /// Writes each named SVG file into `figures`, and removes the sweeps' figures of the last comparison.
+    pub fn write_figures(&self, figures: &[(String, String)]) -> Result<()> {
+        let folder = self.path.join("figures");
+        fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
+        for old in fs::read_dir(&folder).map_err(Error::file(&folder))?.flatten() {
+            if old
+                .file_name()
+                .to_str()
+                .is_some_and(|name| name.starts_with("sweep") && name.ends_with(".svg"))
+            {
+                fs::remove_file(old.path()).map_err(Error::file(&old.path()))?;
+            }
+        }
+        figures.iter().try_for_each(|(name, svg)| self.write(&format!("figures/{name}"), svg))
+    }
+
     /// Refuses an `input` that the comparison would replace.
     pub(super) fn spare(&self, input: &Path) -> Result<()> {
         let is_here =

@@ -139,6 +139,7 @@ impl<'a> Exam<'a> {
     pub fn mark_alone(&self, replies: &[Words]) -> Result<Marks> {
         let counts = Diversity::default().count(&join(replies))?;
         let mut marks = vec![(Dist1, counts.dist(1)?), (Dist2, counts.dist(2)?)];
+        marks.push((RelativeDist2, relative_dist_2(replies, &self.references())?));
         for (order, entropy) in (1..).zip([Entropy1, Entropy2, Entropy3, Entropy4]) {
             marks.push((entropy, counts.entropy(order)?));
         }
@@ -189,6 +190,22 @@ impl<'a> Exam<'a> {
     }
 }
 
+fn relative_dist_2(replies: &[Words], references: &[Words]) -> Result<Tally> {
+    let tokens = |lines: &[Words]| lines.iter().map(Vec::len).sum::<usize>();
+    let wanted = tokens(replies).min(tokens(references));
+    let dist_2 = |lines: &[Words]| {
+        let (all, mut seen, mut kept) = (tokens(lines), 0, 0);
+        let thinned = lines.iter().map(|words| {
+            seen += words.len();
+            let is_behind = kept * all < seen * wanted;
+            kept += if is_behind { words.len() } else { 0 };
+            if is_behind { words.join(" ") } else { String::new() }
+        });
+        Diversity { max_order: 2, ..Default::default() }.count(&Vec::from_iter(thinned))?.dist(2)
+    };
+    Ok(dist_2(replies)?.over(dist_2(references)?.value()))
+}
+
 fn mark_labels(labels: impl Iterator<Item = (bool, bool)>, measures: [Measure; 4]) -> Marks {
     let table = Confusion::new(labels);
     measures
@@ -199,4 +216,19 @@ fn mark_labels(labels: impl Iterator<Item = (bool, bool)>, measures: [Measure; 4
 
 fn join<'a>(replies: impl IntoIterator<Item = &'a Words>) -> Vec<String> {
     replies.into_iter().map(|words| words.join(" ")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variety_is_compared_at_an_equal_number_of_words() {
+        let lines = |lines: [&str; 4]| lines.map(|line| Words::from_iter(line.split(' ').map(String::from)));
+        // Whole, the long lines have 6 bigrams in 12. The first and the third, which are kept, have 6 in 6.
+        let (short, long) =
+            (lines(["a b", "a b", "a b", "c d"]), lines(["a b c d", "a b c d", "e f g h", "e f g h"]));
+        let relative = |ours: &[Words], theirs: &[Words]| relative_dist_2(ours, theirs).unwrap().value();
+        assert_eq!([relative(&short, &long), relative(&long, &short), relative(&long, &long)], [0.5, 2., 1.]);
+    }
 }

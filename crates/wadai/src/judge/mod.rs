@@ -62,7 +62,7 @@ impl Judge {
         let encoder = run.encoder().resized(&drifter.corpus).unwrap_or_else(|| run.encoder().clone());
         let mut judge = Self::without_tables(encoder, &drifter, &rewarded);
         judge.neighbours =
-            run.preparer.neighbours.clone().filter(|_| own.topics.neighbours == judge.topics.neighbours);
+            run.preparer.neighbours.clone().filter(|_| own.topics.reach() == judge.topics.reach());
         judge.lexicon = run.preparer.lexicon.clone().filter(|_| own.model == ModelName::PmiReward);
         let (train, _) = judge.encoder.examples(&run.with_background(trained_on));
         judge.completed(vectors, &train, cache)
@@ -84,7 +84,7 @@ impl Judge {
 
     fn completed(mut self, vectors: Option<&WordVectors>, train: &[Example], cache: &Cache) -> Result<Self> {
         if let Some(vectors) = vectors.filter(|_| self.neighbours.is_none()) {
-            self.neighbours = Some(neighbours(vectors, self.topics.neighbours, cache)?);
+            self.neighbours = Some(neighbours(vectors, self.topics.reach(), cache)?);
         }
         if !train.is_empty() {
             let (Prediction { turns, settings }, vocabulary) = (self.prediction, self.encoder.vocabulary());

@@ -144,5 +144,6 @@ fn write_reports(folder: &CompareFolder, comparison: &Comparison) -> Result<()> 
     folder.write("report.json", serde_json::to_string_pretty(comparison)?)?;
     folder.write("report.md", report::markdown(comparison))?;
     folder.write("report.tex", report::latex(comparison))?;
+    folder.write_figures(&report::svg_files(comparison))?;
     Ok(folder.write("report.html", report::html(comparison))?)
 }

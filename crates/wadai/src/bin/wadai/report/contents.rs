@@ -8,7 +8,7 @@ use super::REFERENCES;
 use super::table::{Cell, Line, Table, one_line};
 
 const MAIN: &[Measure] =
-    &[Perplexity, Bleu2, Bleu4, Nist, Dist1, Dist2, Coherence, ReplyPerplexity, MeanLength];
+    &[Perplexity, Bleu2, Bleu4, Nist, Dist1, Dist2, RelativeDist2, Coherence, ReplyPerplexity, MeanLength];
 const SPECIFIC: &[Measure] = &[NewWordHits, PredictedWordUse, DriftWordsPerReply, DriftF1, DriftMatthews];
 
 pub const SWEPT: &[Measure] = &[
@@ -18,6 +18,7 @@ pub const SWEPT: &[Measure] = &[
     ReplyPerplexity,
     Dist1,
     Dist2,
+    RelativeDist2,
     Coherence,
     NewWordHits,
     OwnDriftWords,

@@ -12,7 +12,7 @@ mod tests;
 mod text;
 
 pub use contents::counted;
-pub use html::html;
+pub use html::{html, svg_files};
 pub use latex::latex;
 pub use markdown::markdown;
 pub use table::{Cell, Line, Table};

@@ -207,3 +207,24 @@ fn a_comparison_of_yardsticks_alone_or_of_nothing_has_only_the_tables_it_can_fil
     (comparison.rows, comparison.examples) = (Vec::new(), Vec::new());
     assert!([markdown, latex, html, summary].iter().all(|form| !form(&comparison).contains("Main results")));
 }
+
+#[test]
+fn the_variety_plot_has_a_curve_for_each_sweep_and_a_dot_for_people() {
+    let files = super::svg_files(&comparison());
+    let (name, svg) = &files[0];
+    assert_eq!(name, "variety.svg");
+    let points = |name: &str| {
+        let series = svg.split("<g ").find(|series| series.contains(&format!(">{name}</text>")));
+        series.map(|series| series.matches("<circle").count())
+    };
+    assert_eq!(
+        ["topic-drifter, by neighbours", "references", "random"].map(points),
+        [Some(5), Some(1), None]
+    );
+    assert!(files.iter().any(|(name, _)| name == "sweep2-own_drift_share.svg"));
+    assert!(
+        super::svg_files(&awkward())
+            .iter()
+            .all(|(_, svg)| !svg.contains(['\x1b']) && !svg.contains("<script"))
+    );
+}

@@ -7,6 +7,8 @@ mod replies;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use wadai::compare::Comparison;
 
+pub use figures::svg_files;
+
 use super::contents::Report;
 use super::table::{Cell, Table};
 
@@ -21,7 +23,7 @@ pub fn html(comparison: &Comparison) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (report.title) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(plot::STYLE)) (PreEscaped(include_str!("style.css"))) }
             }
             body {
                 header {
@@ -53,6 +55,7 @@ fn sections(comparison: &Comparison, report: &Report) -> Vec<(&'static str, Mark
         ("Claims", table(&report.claims)),
         ("Details", tables(&report.details)),
         ("Differences", tables(&report.differences)),
+        ("Variety", figures::variety(comparison)),
         ("Sweeps", sweeps),
         ("Training", html! { (figures::learning_curves(comparison)) (table(&report.budget)) }),
         ("Replies", replies::side_by_side(comparison)),

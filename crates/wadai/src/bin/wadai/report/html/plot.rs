@@ -1,20 +1,26 @@
-//! A small plot as inline SVG. Its colours are the page's, so that it follows light and dark.
+//! A small plot as SVG, in a page or in a file of its own. Its colours follow light and dark.
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use unicode_width::UnicodeWidthStr;
 use wadai::metrics::Estimate;
+
+pub const STYLE: &str = include_str!("plot.css");
 
 /// The width of a narrow character of a label.
 const LETTER: f64 = 6.2;
 const LONGEST_LABEL: usize = 18;
 const TOP: f64 = 8.;
+/// The height of a line of text.
+const LINE: f64 = 18.;
 
 pub struct Plot {
     pub title: String,
     /// Of the area within the axes.
     pub size: (f64, f64),
-    /// What each place along the x axis is called, if it is labelled.
+    /// What each of the evenly spaced places along the x axis is called, if it is labelled.
     pub places: Vec<Option<String>>,
+    /// What the x axis measures.
+    pub across: String,
     pub series: Vec<Series>,
     /// A value to draw a dashed line across at.
     pub level: Option<f64>,
@@ -25,19 +31,28 @@ pub struct Series {
     pub class: String,
     pub points: Vec<Point>,
     pub is_joined: bool,
+    /// Written beside its last point.
+    pub name: Option<String>,
 }
 
 pub struct Point {
-    pub place: usize,
+    /// From 0, and perhaps between two.
+    pub place: f64,
     pub estimate: Estimate,
     pub is_large: bool,
     /// What pointing at it shows.
     pub tip: String,
 }
 
+impl Series {
+    fn named_point(&self) -> Option<(&str, &Point)> {
+        self.name.as_deref().zip(self.points.iter().rfind(|point| point.is_finite()))
+    }
+}
+
 impl Point {
     fn is_finite(&self) -> bool {
-        self.estimate.value.is_finite()
+        self.estimate.value.is_finite() && self.place.is_finite()
     }
 
     fn interval(&self) -> Option<[f64; 2]> {
@@ -76,40 +91,59 @@ impl Axis {
 }
 
 impl Plot {
-    /// Nothing, if it has no point to show.
+    /// For a page. Nothing, if it has no point to show.
     pub fn render(&self) -> Markup {
-        let points = self.series.iter().flat_map(|series| &series.points).filter(|point| point.is_finite());
-        let heights = |point: &Point| point.interval().into_iter().flatten().chain([point.estimate.value]);
-        let mut values = Vec::from_iter(points.flat_map(heights));
-        if values.is_empty() {
-            return html! {};
-        }
-        let level = self.level.filter(|level| level.is_finite());
-        values.extend(level);
-        let frame = Frame { plot: self, axis: Axis::covering(&values) };
         html! {
-            figure {
-                figcaption { (self.title) }
-                svg viewBox=(frame.view_box()) role="img" aria-label=(self.title) {
-                    (frame.grid())
-                    (frame.place_labels())
-                    @if let Some(level) = level { path.level d=(frame.across(level)) {} }
-                    @for series in &self.series { (frame.series(series)) }
+            @if let Some(frame) = self.frame() {
+                figure {
+                    figcaption { (self.title) }
+                    svg viewBox=(view_box(frame.bounds())) role="img" aria-label=(self.title) { (frame.contents()) }
                 }
             }
         }
     }
+
+    /// As a file, with its style and title inside.
+    pub fn file(&self) -> Option<String> {
+        let frame = self.frame()?;
+        let [left, top, width, height] = frame.bounds();
+        let [left, top, width, height] = [left, top - LINE, width, height + LINE].map(f64::round);
+        let svg = html! {
+            svg xmlns="http://www.w3.org/2000/svg" viewBox=(view_box([left, top, width, height]))
+                width=(1.5 * width) font-family="sans-serif" {
+                style { (PreEscaped(STYLE)) }
+                rect x=(left) y=(top) width=(width) height=(height) style="fill: var(--page)" {}
+                text y=(-TOP - 4.) font-weight="bold" { (self.title) }
+                (frame.contents())
+            }
+        };
+        Some(svg.into_string() + "\n")
+    }
+
+    fn frame(&self) -> Option<Frame<'_>> {
+        let points = self.series.iter().flat_map(|series| &series.points).filter(|point| point.is_finite());
+        let heights = |point: &Point| point.interval().into_iter().flatten().chain([point.estimate.value]);
+        let values = Vec::from_iter(points.flat_map(heights));
+        let level = self.level.filter(|level| level.is_finite());
+        let axis = || Axis::covering(&[&values[..], level.as_slice()].concat());
+        (!values.is_empty()).then(|| Frame { plot: self, axis: axis(), level })
+    }
+}
+
+fn view_box(bounds: [f64; 4]) -> String {
+    bounds.map(|bound| format!("{bound:.0}")).join(" ")
 }
 
 /// Where things go. The origin is the top of the y axis.
 struct Frame<'a> {
     plot: &'a Plot,
     axis: Axis,
+    level: Option<f64>,
 }
 
 impl Frame<'_> {
-    fn x(&self, place: usize) -> f64 {
-        rounded(self.plot.size.0 * (place as f64 + 0.5) / self.plot.places.len() as f64)
+    fn x(&self, place: f64) -> f64 {
+        rounded(self.plot.size.0 * (place + 0.5) / self.plot.places.len() as f64)
     }
 
     fn y(&self, value: f64) -> f64 {
@@ -123,11 +157,27 @@ impl Frame<'_> {
         ((longest + 4.) * labels.len() as f64 > self.plot.size.0).then_some(longest)
     }
 
-    fn view_box(&self) -> String {
+    /// The left, the top, the width and the height.
+    fn bounds(&self) -> [f64; 4] {
         let (width, height) = self.plot.size;
         let slant = self.slanted_width().map_or(0., |width| width * std::f64::consts::FRAC_1_SQRT_2);
-        let left = (slant - self.x(0) + 4.).max(8. * LETTER);
-        format!("{:.0} {} {:.0} {:.0}", -left, -TOP, left + width + 4., TOP + height + 22. + slant)
+        let left = (slant - self.x(0.) + 4.).max(8. * LETTER);
+        let name_ends = self.plot.series.iter().filter_map(|series| {
+            let (name, last) = series.named_point()?;
+            Some(self.x(last.place) + LETTER * (name.width() + 2) as f64)
+        });
+        [-left, -TOP, left + name_ends.fold(width, f64::max) + 4., TOP + height + 2. * LINE + 4. + slant]
+    }
+
+    fn contents(&self) -> Markup {
+        let [_, top, _, height] = self.bounds();
+        html! {
+            (self.grid())
+            (self.place_labels())
+            text x=(self.plot.size.0 / 2.) y=(rounded(top + height - 6.)) text-anchor="middle" { (self.plot.across) }
+            @if let Some(level) = self.level { path.level d=(self.across(level)) {} }
+            @for series in &self.plot.series { (self.series(series)) }
+        }
     }
 
     fn grid(&self) -> Markup {
@@ -145,7 +195,7 @@ impl Frame<'_> {
         html! {
             @for (place, label) in self.plot.places.iter().enumerate() {
                 @if let Some(label) = label {
-                    @let transform = format!("translate({} {y}) rotate({turn})", self.x(place));
+                    @let transform = format!("translate({} {y}) rotate({turn})", self.x(place as f64));
                     text transform=(transform) text-anchor=(anchor) { (shortened(label)) }
                 }
             }
@@ -170,6 +220,9 @@ impl Frame<'_> {
                     }
                     @let radius = if point.is_large { 3.5 } else { 1.6 };
                     circle cx=(x) cy=(self.y(point.estimate.value)) r=(radius) { title { (point.tip) } }
+                }
+                @if let Some((name, last)) = series.named_point() {
+                    text x=(self.x(last.place)) y=(self.y(last.estimate.value)) dx="7" dy="4" { (name) }
                 }
             }
         }
