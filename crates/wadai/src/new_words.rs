@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rust_stemmers::{Algorithm, Stemmer};
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Encoder, Example, WordId};
-use wadai_models::Evidence;
+use wadai_models::{Dataset, Evidence};
 use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::Topics;
 
@@ -17,6 +17,8 @@ use crate::{Error, Result, Settings};
 const SPARE: usize = 3;
 /// That of a word in one turn of a thousand.
 const USUAL_IDF: f32 = 7.;
+/// Enough to know the share of replies that drift within a hundredth.
+const LABELS_COUNTED: usize = 3000;
 
 /// What sets `pmi-drifter` apart, beside its defaults for the other settings.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +70,14 @@ impl PmiDrifterSettings {
         let before = |index: usize| (index as f64 * self.without_facts) as usize;
         before(index + 1) > before(index)
     }
+}
+
+/// How many of the `count` replies of `train` stay for each that drifts, from a sample. Weighing the labels by it
+/// makes p_td pass a half where drift is likelier than usual, whatever is usual in the corpus.
+pub(crate) fn stays_to_a_drift(train: &impl Dataset, count: usize) -> f32 {
+    let samples = train.samples(&Vec::from_iter((0..count).step_by(count.div_ceil(LABELS_COUNTED).max(1))));
+    let drifts = samples.iter().filter(|sample| sample.drifts).count();
+    ((samples.len() - drifts + 1) as f32 / (drifts + 1) as f32).clamp(0.1, 10.)
 }
 
 /// For each of `words`: how rare it is, and the sum and the largest of its positive PMI with the `utterance`.
@@ -174,6 +184,15 @@ fn stem(word: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_labels_are_balanced_within_limits() {
+        let ratio = |drifts: usize, all: usize| {
+            let sample = |place| wadai_models::Sample { drifts: place < drifts, ..Default::default() };
+            stays_to_a_drift(&Vec::from_iter((0..all).map(sample)), all)
+        };
+        assert_eq!([ratio(9, 38), ratio(0, 500), ratio(0, 0)], [3., 10., 1.]);
+    }
 
     #[test]
     fn spellings_of_one_word_share_a_stem() {

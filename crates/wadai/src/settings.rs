@@ -86,13 +86,8 @@ impl Settings {
             ModelName::PmiDrifter => {
                 (training.learning_rate, training.schedule) = (2e-3, Schedule::Decay);
                 settings.lexicon.predicted_words = 20;
-                training.objective = Objective {
-                    switch_weight: 0.,
-                    drift_emphasis: 3.,
-                    drift_copying: 1.,
-                    by_word: true,
-                    ..Default::default()
-                };
+                training.objective =
+                    Objective { switch_weight: 0., drift_copying: 1., by_word: true, ..Default::default() };
             }
             _ => {}
         }

@@ -4,9 +4,10 @@ use wadai_corpus::{Corpus, ExampleReport, Split, Tokenizer};
 use wadai_models::{Alone, Event, Group, History, Model, Trainer, Training};
 
 use crate::material::{Examples, Material};
+use crate::new_words::stays_to_a_drift;
 use crate::prepare::Preparer;
 use crate::seen::Seen;
-use crate::{Compute, Error, Result, Run, Settings};
+use crate::{Compute, Error, ModelName, Result, Run, Settings};
 
 /// News from training.
 #[derive(Clone, Copy, Debug)]
@@ -120,9 +121,12 @@ impl Run {
         examples: &Examples,
         drive: impl for<'a> FnOnce(&mut Training<'a>, &'a dyn Group) -> Result<()>,
     ) -> Result<()> {
-        let Settings { training: settings, seed, .. } = self.preparer.settings;
+        let Settings { training: mut settings, seed, model, .. } = self.preparer.settings;
         let (train, valid) =
             (self.preparer.training_set(&examples.train.0), self.preparer.dataset(&examples.valid.0));
+        if model == ModelName::PmiDrifter {
+            settings.objective.drift_emphasis *= stays_to_a_drift(&train, examples.train.0.len());
+        }
         let mut training = Training::new(Trainer::new(&mut self.model, settings)?, &train, &valid, seed)?;
         drive(&mut training, group)?;
         self.history = training.history().clone();
