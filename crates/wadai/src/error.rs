@@ -17,6 +17,14 @@ pub enum Error {
         /// What is wrong.
         cause: String,
     },
+    /// A name on the [hub](crate::hub) could not be fetched.
+    #[error("{name}: {problem}")]
+    Hub {
+        /// The name, with its `hf:`.
+        name: String,
+        /// What is wrong.
+        problem: crate::hub::Problem,
+    },
     /// The folder has no run in it.
     #[error("{}: there is no run here; `wadai train DATA --out RUN` makes one", .0.display())]
     NoRun(PathBuf),

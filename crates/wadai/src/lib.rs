@@ -40,6 +40,7 @@ mod decoding;
 mod error;
 mod evaluate;
 mod explain;
+pub mod hub;
 mod judge;
 mod material;
 mod measure;
