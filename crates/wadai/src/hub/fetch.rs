@@ -102,8 +102,8 @@ fn problem(error: HFError) -> Problem {
     }
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     // The first two name the URL.
-    let causes = iter::successors(Some(error), |error| error.source()).skip(2);
+    let causes = iter::successors(Some(error), |&error| error.source()).skip(2);
     causes.last().map_or_else(|| "the request failed".into(), ToString::to_string)
 }
