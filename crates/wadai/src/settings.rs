@@ -32,6 +32,9 @@ impl Default for LexiconSettings {
 pub struct Settings {
     /// The model.
     pub model: ModelName,
+    /// A run to fine-tune: see [`Settings::starting_from`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<PathBuf>,
     /// Decides the first weights, the order of the examples and all noise.
     pub seed: Seed,
     /// The width d of one direction of the encoder.
@@ -66,6 +69,7 @@ impl Settings {
     pub fn new(model: ModelName) -> Self {
         let mut settings = Self {
             model,
+            from: None,
             seed: Seed::default(),
             hidden: 128,
             vectors: None,
@@ -110,9 +114,10 @@ impl Settings {
         Ok(settings)
     }
 
-    /// The defaults for the model that `keys` name, with the others in their place.
+    /// The defaults for the run or model that `keys` name, with the others in their place.
     pub(crate) fn from_keys(keys: &Overrides) -> Result<Self> {
-        keys.over(&Self::new(keys.over(&Self::default())?.model))
+        let Self { model, from, .. } = keys.over(&Self::default())?;
+        from.map_or_else(|| keys.over(&Self::new(model)), |run| Self::tuning(&run, keys))
     }
 
     /// The same, with every setting that its model has no use for at its default.
@@ -180,7 +185,8 @@ impl Settings {
     }
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.vectors.iter_mut().chain(&mut self.corpus.dictionary).chain(&mut self.data.facts)
+        let local = self.vectors.iter_mut().chain(&mut self.from).filter(|path| !crate::hub::is_name(path));
+        local.chain(&mut self.corpus.dictionary).chain(&mut self.data.facts)
     }
 
     /// A phrase for each key that differs. Files may have moved, since a run holds what it took from them.
@@ -188,7 +194,9 @@ impl Settings {
         let [before, now] = [before, self].map(|settings| {
             let mut settings = settings.clone();
             settings.paths().for_each(|path| *path = path.file_name().unwrap_or_default().into());
-            serde_json::to_value(settings).unwrap_or_default()
+            let mut keys = serde_json::to_value(&settings).unwrap_or_default();
+            keys["from"] = serde_json::to_value(settings.from).unwrap_or_default();
+            keys
         });
         differences("", &before, &now)
     }
