@@ -1,41 +1,4 @@
-//! Fused candle operations with their gradients: tensors in, tensors out.
-//!
-//! Every operation is a method of [`Backend`]. Its *fused* form runs on the CPU, with vector instructions
-//! chosen at run time and rayon's threads, or with the `cuda` feature on an NVIDIA GPU. Its *plain* twin is
-//! made of stock candle operations, runs on any device, and is the oracle in the tests. Tensors are `f32`;
-//! [`Precision`] says what may be approximated within an operation.
-//!
-//! | Operation | What fusing saves |
-//! |---|---|
-//! | [`Backend::gru`] | One graph node for whole sequences; the input is projected once per distinct word. |
-//! | [`Backend::attention_weights`], [`Backend::weighted_sums`] | The `[query, key, hidden]` tensor is never stored. |
-//! | [`Backend::log_probs`] | Projection, softmax and selection in blocks that stay in the cache. |
-//! | [`Backend::projection`] | The same for decoding, mixed with copies of the sources; only the best words come out. |
-//! | [`Backend::lookup`] | A gradient for the rows used, not for the whole table. |
-//! | [`Adam`] | Clipping and the update in one pass, in place. |
-//! | [`Backend::linear`] | Only the gradients that are needed. |
-//! | [`Backend::select`], [`Backend::sum_into`], [`Backend::log_gates`] | On a GPU, one launch each way. |
-//!
-//! Nothing is padded. Sequences lie end to end in one `[token, width]` matrix, and [`Segments`] says
-//! where each starts. Sums have a fixed order, whatever the number of threads. As in PyTorch, a
-//! graph allows one backward pass, which frees its working memory.
-//!
-//! ```
-//! use candle_core::{Device, Tensor};
-//! use wadai_kernels::{AttentionPlan, Backend, Precision, Segments};
-//!
-//! // One query attends to two equal keys, so it averages their values.
-//! let plan = AttentionPlan::new(Segments::from_lengths([2]), [(1, 0..1)])?;
-//! let keys = Tensor::new(&[[0.5f32], [0.5]], &Device::Cpu)?;
-//! let query = Tensor::new(&[[1f32]], &Device::Cpu)?;
-//! let score = Tensor::new(&[1f32], &Device::Cpu)?;
-//! let values = Tensor::new(&[[2f32], [4.]], &Device::Cpu)?;
-//!
-//! let backend = Backend::fused(Precision::Exact);
-//! let weights = backend.attention_weights(&keys, &query, &score, &plan)?;
-//! assert_eq!(backend.weighted_sums(&weights, &values, &plan)?.to_vec2::<f32>()?, [[3.]]);
-//! # Ok::<(), candle_core::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod adam;
 mod attention;

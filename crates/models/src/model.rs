@@ -1,6 +1,7 @@
 //! A network with its weights.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::OnceLock;
 
 use candle_core::{Device, Tensor, Var};
@@ -8,16 +9,23 @@ use wadai_corpus::WordId;
 use wadai_kernels::{Backend, Precision, Projection};
 
 use crate::network::{EMBEDDING, Network, OUTPUT, bound};
-use crate::parameters::{Fresh, Given, Parameters, Shared, refuse_leftovers};
+use crate::parameters::{Fresh, Given, Parameters, Shared, Zeros, refuse_leftovers};
 use crate::{Config, Error, Result, Seed};
 
-/// A dialogue model.
+/// A dialogue model. It is `Send` and `Sync`.
 pub struct Model {
     config: Config,
     pub(crate) backend: Backend,
     pub(crate) parameters: Parameters,
     /// The output weights packed for decoding, on first use.
     projection: OnceLock<Projection>,
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut model = formatter.debug_struct("Model");
+        model.field("config", &self.config).field("device", self.device()).finish_non_exhaustive()
+    }
 }
 
 impl Model {
@@ -27,6 +35,14 @@ impl Model {
         let mut fresh = Fresh { seed: seed.of("weights"), drawn: HashMap::new() };
         Network::new(&config, &Backend::plain(), &mut fresh)?;
         Self::from_weights(config, fresh.drawn)
+    }
+
+    /// A model on the CPU whose weights are zero, for a member of a [`Group`](crate::Group) to be sent them.
+    pub fn zeros(config: Config) -> Result<Self> {
+        config.validate()?;
+        let mut zeros = Zeros::default();
+        Network::new(&config, &Backend::plain(), &mut zeros)?;
+        Self::from_weights(config, zeros.0)
     }
 
     /// A model with `weights`, as [`Self::weights`] names them, on their device. Variables among them become
@@ -83,6 +99,32 @@ impl Model {
             table.set(&Tensor::from_vec(values, table.shape(), table.device())?)?;
         }
         Ok(self)
+    }
+
+    /// The same model with `count` more words, whose ids follow its own. Their weights are fresh, and in the
+    /// output layer centred on the others' mean, so that a new word starts no likelier than a typical one.
+    pub fn with_more_words(self, count: usize, seed: Seed) -> Result<Self> {
+        if count == 0 {
+            return Ok(self);
+        }
+        let known = self.config.vocabulary;
+        let config = Config { vocabulary: known.saturating_add(count), ..self.config };
+        let (fresh, mut weights) = (Self::new(config, seed)?.weights(), self.weights());
+        for (name, weight) in
+            weights.iter_mut().filter(|(name, weight)| weight.shape() != fresh[*name].shape())
+        {
+            let mut rows = fresh[name].narrow(0, known, count)?.to_device(weight.device())?;
+            if name == OUTPUT {
+                rows = rows.broadcast_add(&weight.mean_keepdim(0)?)?;
+            }
+            *weight = Tensor::cat(&[&*weight, &rows], 0)?;
+        }
+        Ok(Self::from_weights(config, weights)?.with_backend(self.backend))
+    }
+
+    /// A copy of the embedding, `[vocabulary, embedding]`, row by row.
+    pub fn embedding(&self) -> Result<Vec<f32>> {
+        Ok(self.parameters[EMBEDDING].flatten_all()?.to_vec1()?)
     }
 
     /// The architecture and sizes.

@@ -37,6 +37,18 @@ impl WeightSource for Fresh {
     }
 }
 
+/// Makes weights of zero, whose memory is not touched until they are set.
+#[derive(Default)]
+pub(crate) struct Zeros(pub HashMap<String, Tensor>);
+
+impl WeightSource for Zeros {
+    fn weight(&mut self, name: &str, shape: &[usize], _: f32) -> Result<Tensor> {
+        let weight = Var::zeros(shape, DType::F32, &Device::Cpu)?.into_inner();
+        self.0.insert(name.into(), weight.clone());
+        Ok(weight)
+    }
+}
+
 /// Turns given tensors into parameters, checking each against what the network needs.
 pub(crate) struct Given {
     pub unused: HashMap<String, Tensor>,

@@ -42,6 +42,14 @@ pub enum Error {
         /// Each setting that differs, or the data.
         changes: Vec<String>,
     },
+    /// Training cannot start from this run.
+    #[error("{}: training cannot start from this run, because {}", path.display(), conflicts.join(", and "))]
+    Unsuited {
+        /// The run.
+        path: PathBuf,
+        /// Each setting that its words or weights rule out.
+        conflicts: Vec<String>,
+    },
     /// A setting is impossible, or does not apply to the model.
     #[error("{0}")]
     Setting(String),

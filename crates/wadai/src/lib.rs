@@ -1,35 +1,4 @@
-//! Dialogues in, a trained model and its scored replies out: wadai's stages joined into one pipeline.
-//!
-//! [`Run::train`] takes a [`Corpus`](corpus::Corpus) through every stage that its model needs, each a
-//! crate of its own:
-//!
-//! 1. [`corpus`]: tokens, a vocabulary, and an example for each reply, with the facts that match it.
-//! 2. [`topic_drift`] or [`pmi_lexicon`]: each example's drift words or predicted words.
-//! 3. [`models`]: the network and its training.
-//!
-//! A [`Run`] then [replies](Run::reply) through [`decode`], is [scored](Run::evaluate) through
-//! [`metrics`], and can be trained into a [folder](RunFolder) and [loaded](Run::load) from it.
-//! [`compare`] does all of that for many systems at once.
-//! [`Compute`] chooses the device, and many processes can [train together](RunFolder::lead). Without its
-//! default `cli` feature this crate has none of the command's dependencies.
-//!
-//! ```
-//! use wadai::corpus::{Corpus, Dialogue};
-//! use wadai::{Run, Settings};
-//!
-//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/dialogues.jsonl");
-//! let corpus = Corpus::read(path)?;
-//! let mut settings = Settings::default();
-//! settings.training.max_steps = Some(2);
-//! let run = Run::train(&corpus, &settings, |_| {})?;
-//!
-//! let prompt = Dialogue::new(["I love the violin."]);
-//! let (replies, _cuts) = run.reply(&[prompt], &run.decoding())?;
-//! assert_eq!(replies[0].topic_words, ["violin"]);
-//! assert!(!replies[0].text.is_empty());
-//! # Ok::<(), wadai::Error>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod cache;
@@ -57,6 +26,7 @@ mod settings;
 mod steer;
 mod store;
 mod train;
+mod tuning;
 #[cfg(feature = "mpi")]
 mod world;
 

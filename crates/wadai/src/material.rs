@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wadai_corpus::{Corpus, Encoder, ExampleReport, Split};
 use wadai_topic_drift::WordVectors;
 
-use crate::{Cache, Error, Result, Settings};
+use crate::{Cache, Error, Result, Settings, hub};
 
 /// Not the run's, so that runs from every seed have the same drift words, and one labelling fits them all.
 const VECTOR_SEED: u64 = 0;
@@ -104,7 +104,7 @@ fn make_vectors(
 ) -> Result<Vectors> {
     if let Some(path) = &settings.vectors {
         let broken = Settings::broken_words(settings.skip_broken_words);
-        let (vectors, file) = WordVectors::read(path, encoder.vocabulary(), broken)?;
+        let (vectors, file) = WordVectors::read(hub::file(path)?, encoder.vocabulary(), broken)?;
         return Ok(Vectors { vectors, skipped_lines: file.skipped_lines });
     }
     let words = encoder.vocabulary().len();

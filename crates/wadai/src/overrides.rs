@@ -4,18 +4,18 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toml::de::{DeTable, Deserializer};
 
-use crate::{Error, Result, Settings};
+use crate::{Error, Result, Settings, hub};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// The table of a settings file that only a comparison reads.
 const COMPARE: &str = "compare";
 /// The settings that name files.
-const PATHS: [&str; 3] = ["/vectors", "/corpus/dictionary", "/data/facts"];
+const PATHS: [&str; 4] = ["/from", "/vectors", "/corpus/dictionary", "/data/facts"];
 
 /// Some keys of the settings with their values, as a file or options give them.
 ///
@@ -64,6 +64,18 @@ impl Overrides {
             .map_err(|error| Error::Setting(format!("`{}`: {}", error.path(), error.inner())))
     }
 
+    /// The settings that these give over those of a TOML `file`, and both over the defaults of the model, or of
+    /// the run to start from, that they name.
+    pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
+        let Some(file) = file else { return Settings::from_keys(self) };
+        let all = Self::read::<IgnoredAny>(file)?.0.under(self);
+        if all.has("from") {
+            return Settings::from_keys(&all);
+        }
+        // By itself, the file is blamed for its own impossible values.
+        self.over(&Settings::read(file, Some(all.over(&Settings::default())?.model))?)
+    }
+
     /// The keys of a TOML file, and its `[compare]` table as a `T`. Relative paths start from its folder.
     pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<(Self, Option<T>)> {
         let file = File::open(path).map_err(Error::file(path))?;
@@ -89,7 +101,9 @@ impl Overrides {
     pub(crate) fn beside(self, file: &Path) -> Self {
         fn rebase(value: &mut Value, folder: &Path) {
             match value {
-                Value::String(path) => *path = folder.join(&path).display().to_string(),
+                Value::String(path) if !hub::is_name(&*path) => {
+                    *path = folder.join(&path).display().to_string()
+                }
                 Value::Array(paths) => paths.iter_mut().for_each(|path| rebase(path, folder)),
                 _ => {}
             }

@@ -1,6 +1,7 @@
 //! A trained model with all that it needs to reply.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,19 +13,36 @@ use crate::seen::Seen;
 use crate::{Compute, Result, Settings};
 
 /// A trained model with its vocabulary and lexicons.
+///
+/// It is `Send` and `Sync`, so many threads can reply with one. Its work runs on rayon's current pool: that of
+/// [`install`](rayon::ThreadPool::install), or else the global one.
 pub struct Run {
     pub(crate) preparer: Preparer,
     pub(crate) model: Model,
     /// For MMI.
     pub(crate) reverse: Option<Arc<Run>>,
     pub(crate) history: History,
-    pub(crate) data: PathBuf,
+    pub(crate) data: Option<PathBuf>,
     /// The facts that every training dialogue was given, for dialogues that bring none in their place.
     pub(crate) background: Document,
     pub(crate) seen: Seen,
 }
 
+impl fmt::Debug for Run {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut run = formatter.debug_struct("Run");
+        run.field("settings", self.settings()).field("history", &self.history).finish_non_exhaustive()
+    }
+}
+
 impl Run {
+    /// The reply to one turn, by the model's own [decoding](Self::decoding). For earlier turns, facts, batches
+    /// or another decoding, see [`reply`](Self::reply).
+    pub fn reply_to(&self, text: &str) -> Result<String> {
+        let (replies, _) = self.reply(&[Dialogue::new([text])], &self.decoding())?;
+        Ok(replies.into_iter().map(|reply| reply.text).collect())
+    }
+
     /// The same run, replying and scoring where and how `compute` says.
     pub fn on(self, compute: &Compute) -> Result<Self> {
         Ok(Self { model: compute.place(self.model)?, ..self })
@@ -45,9 +63,14 @@ impl Run {
         &self.history
     }
 
-    /// Where its corpus was.
-    pub fn data(&self) -> &Path {
-        &self.data
+    /// Where its corpus was. An [exported](Self::export) run does not know.
+    pub fn data(&self) -> Option<&Path> {
+        self.data.as_deref()
+    }
+
+    /// Whether it holds the text of the facts that all its training dialogues were given.
+    pub fn keeps_facts(&self) -> bool {
+        !self.background.is_empty()
     }
 
     /// An example for every reply of `dialogues`.

@@ -5,6 +5,8 @@ use wadai_corpus::{Corpus, Dialogue, Split};
 
 use crate::Run;
 
+/// Empty, in an exported run.
+#[derive(Default)]
 pub(crate) struct Seen {
     /// Of the training and validation dialogues, with their facts, in order.
     pub checksum: String,
@@ -20,6 +22,14 @@ impl Seen {
         fingerprints.par_sort_unstable();
         fingerprints.dedup();
         Self { checksum: checksum(corpus), fingerprints }
+    }
+
+    /// The same, also knowing the dialogues that the weights learnt `before`.
+    pub fn and(mut self, before: &Self) -> Self {
+        self.fingerprints.extend(&before.fingerprints);
+        self.fingerprints.par_sort_unstable();
+        self.fingerprints.dedup();
+        self
     }
 }
 
@@ -43,7 +53,7 @@ impl Run {
     }
 
     /// Whether `dialogue` was in its training split, under any id, or at least half of its replies were, each
-    /// after the same turn.
+    /// after the same turn. An [exported](Self::export) run knows of none.
     pub fn trained_on(&self, dialogue: &Dialogue) -> bool {
         let is_seen = |fingerprint: &u64| self.seen.fingerprints.binary_search(fingerprint).is_ok();
         is_seen(&fingerprint(dialogue))

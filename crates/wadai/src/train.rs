@@ -1,5 +1,7 @@
 //! From a corpus to a trained run.
 
+use std::sync::Arc;
+
 use wadai_corpus::{Corpus, ExampleReport, Split, Tokenizer};
 use wadai_models::{Alone, Event, Group, History, Model, Trainer, Training};
 
@@ -22,6 +24,15 @@ pub enum Progress<'a> {
         with_vectors: usize,
         /// The lines of the vector file that were skipped as broken.
         skipped_lines: &'a [usize],
+    },
+    /// In the place of `Words` when fine-tuning: the vocabulary is that of the first run, and more.
+    Inherited {
+        /// How text is split into words.
+        tokenizer: &'a Tokenizer,
+        /// The size of the vocabulary.
+        words: usize,
+        /// How many of those the first run lacked.
+        new_words: usize,
     },
     /// A checkpoint was damaged, and an older one was used.
     BadCheckpoint(&'a Error),
@@ -64,8 +75,7 @@ impl Run {
         mut report: impl FnMut(Progress),
     ) -> Result<Self> {
         let mut material = Material::new(corpus, &compute.cache);
-        let mut run = Self::untrained(compute, &mut material, settings, &mut report)?;
-        let examples = material.examples(settings)?;
+        let (mut run, examples) = Self::untrained(compute, &mut material, settings, &mut report)?;
         run.with_training(&Alone, &examples, |training, _| {
             report(examples.starting(training));
             while let Some(event) = training.advance()? {
@@ -82,8 +92,13 @@ impl Run {
         material: &mut Material,
         settings: &Settings,
         report: &mut dyn FnMut(Progress),
-    ) -> Result<Self> {
+    ) -> Result<(Self, Arc<Examples>)> {
         settings.validate()?;
+        if let Some(from) = &settings.from {
+            let run = Self::for_tuning(from, compute, material, settings, report)?;
+            let examples = Examples::new(run.encoder(), material.corpus);
+            return Ok((run, examples.into()));
+        }
         let (made, encoder) = (material.vectors(settings)?, material.encoder(settings)?.clone());
         let (vectors, words, corpus) = (&made.vectors, encoder.vocabulary().len(), material.corpus);
         report(Progress::Words {
@@ -102,15 +117,16 @@ impl Run {
         let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
         let model = compute.place(model.with_word_vectors(|word| vectors.get(word))?)?;
 
-        Ok(Self {
+        let run = Self {
             preparer,
             model,
             reverse: None,
             history: History::default(),
-            data: corpus.path().to_owned(),
+            data: Some(corpus.path().to_owned()),
             background: corpus.split(Split::Train)[0].background.clone(),
             seen: Seen::new(corpus),
-        })
+        };
+        Ok((run, examples))
     }
 
     /// Lends `drive` a training of this run's model, at its first step, and `group` for as long as that lives.

@@ -31,6 +31,12 @@ pub struct World {
     threads: usize,
 }
 
+impl std::fmt::Debug for World {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("World").field("local_rank", &self.local_rank).finish_non_exhaustive()
+    }
+}
+
 impl World {
     /// Joins the job, if a launcher started this process. It can be done once.
     pub fn join() -> Result<Option<Self>> {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::FORMAT_VERSION;
+use super::tensors::{Tensors, read_tensors};
 use crate::{Error, Result};
 
 /// The hidden folder where a file is written before it takes its place.
@@ -30,19 +31,42 @@ pub(super) fn read<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Converted<T>) 
 /// Where a run's files come from.
 pub(super) enum Source<'a> {
     Folder(&'a Path),
-    /// From the process that has the folder, by name.
-    Received(HashMap<&'static str, Vec<u8>>),
+    /// By name.
+    Bytes(HashMap<&'a str, &'a [u8]>),
 }
 
 impl Source<'_> {
     pub fn read<T>(&self, name: &str, parse: impl FnOnce(Vec<u8>) -> Converted<T>) -> Result<T> {
         match self {
             Self::Folder(folder) => read(&folder.join(name), parse),
-            Self::Received(files) => {
-                parse(files.get(name).cloned().unwrap_or_default()).map_err(Error::file(Path::new(name)))
+            Self::Bytes(files) => parse(given(files, name)?.to_vec()).map_err(Error::file(Path::new(name))),
+        }
+    }
+
+    /// Makes no copy of the file's bytes.
+    pub fn read_tensors<H: DeserializeOwned, T>(
+        &self,
+        name: &str,
+        parse: impl FnOnce((H, Tensors)) -> Converted<T>,
+    ) -> Result<T> {
+        match self {
+            Self::Folder(folder) => {
+                let path = folder.join(name);
+                let file = File::open(&path).map_err(Error::file(&path))?;
+                read_tensors(&file).and_then(parse).map_err(Error::file(&path))
+            }
+            Self::Bytes(files) => {
+                read_tensors(&given(files, name)?).and_then(parse).map_err(Error::file(Path::new(name)))
             }
         }
     }
+}
+
+fn given<'a>(files: &HashMap<&str, &'a [u8]>, name: &str) -> Result<&'a [u8]> {
+    files
+        .get(name)
+        .copied()
+        .ok_or_else(|| Error::file(Path::new(name))("the run needs this file, and it was not given"))
 }
 
 /// Replaces `path` with the file that `fill` writes, once that is safely on the disk.

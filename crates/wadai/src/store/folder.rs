@@ -9,10 +9,11 @@ use wadai_models::{Alone, Group, History};
 use wadai_topic_drift::WordVectors;
 
 use super::checkpoints::{self, Checkpoints};
+use super::files::Source;
 use super::manifest::Manifest;
 use super::{FILES, MANIFEST, files, ranks};
 use crate::material::{Examples, Material};
-use crate::{Compute, Error, Progress, Result, Run, Settings};
+use crate::{Compute, Error, Progress, Result, Run, Settings, hub};
 
 const LOCK: &str = ".wadai-lock";
 /// Exists while a run's first files are written, and shows after a kill that they are ours to replace.
@@ -57,6 +58,9 @@ impl RunFolder {
     }
 
     fn claim(path: &Path, check: impl Fn(&Path) -> Result<()>) -> Result<Self> {
+        if hub::is_name(path) {
+            return Err(Error::file(path)("a run is saved in a local folder; export it, and upload that"));
+        }
         // Once before the lock, to leave no file in a folder that is refused, and once under it.
         check(path)?;
         let lock = lock(path, LOCK)?;
@@ -111,13 +115,18 @@ impl RunFolder {
         mut report: impl FnMut(Progress),
     ) -> Result<Run> {
         let (settings, corpus) = (settings.with_absolute_paths()?, material.corpus);
+        let place = |path: &Path| path.canonicalize().ok();
+        if settings.from.as_deref().and_then(place).is_some_and(|from| Some(from) == place(&self.path)) {
+            return Err(Error::file(&self.path)("this is the run to start from; save the new one elsewhere"));
+        }
         let (mut run, manifest, examples) = if self.resumes {
             let (run, manifest) = self.reopen(corpus, &settings)?;
             (run.on(compute)?, manifest, None)
         } else {
-            let run = Run::untrained(compute, material, &settings, &mut report)?;
-            let manifest = self.start(&run, &material.vectors(&settings)?.vectors)?;
-            (run, manifest, Some(material.examples(&settings)?))
+            let (run, examples) = Run::untrained(compute, material, &settings, &mut report)?;
+            let made = settings.from.is_none().then(|| material.vectors(&settings)).transpose()?;
+            let manifest = self.start(&run, made.as_ref().map(|made| &made.vectors))?;
+            (run, manifest, Some(examples))
         };
         ranks::send(group, &self.path, &manifest, &run)?;
         if run.history.finished {
@@ -147,7 +156,7 @@ impl RunFolder {
     }
 
     /// Puts an untrained run in the place of any other.
-    fn start(&self, run: &Run, vectors: &WordVectors) -> Result<Manifest> {
+    fn start(&self, run: &Run, vectors: Option<&WordVectors>) -> Result<Manifest> {
         let marker = self.path.join(STARTING);
         File::create(&marker).map_err(Error::file(&marker))?;
         FILES.iter().try_for_each(|name| files::remove(&self.path.join(name)))?;
@@ -159,7 +168,12 @@ impl RunFolder {
     /// The saved run, if it had the same data and settings.
     fn reopen(&self, corpus: &Corpus, settings: &Settings) -> Result<(Run, Manifest)> {
         let manifest = Manifest::read(&self.path)?;
-        let run = Run::open(&self.path, &manifest)?;
+        if manifest.is_exported() {
+            return Err(Error::file(&self.path)(
+                "an exported run cannot be resumed, but --from starts a new one from it",
+            ));
+        }
+        let run = Run::open(&Source::Folder(&self.path), &manifest)?;
         let mut changes = settings.changes_from(run.settings());
         if changes.is_empty() {
             changes.extend(run.change_in(corpus));

@@ -17,7 +17,7 @@ const FOREIGN: &str = "the file is damaged, or belongs to another run";
 pub(super) struct Manifest {
     pub settings: Settings,
     pub network: Config,
-    /// Text, because not every path can be written as JSON.
+    /// Text, because not every path can be written as JSON. Empty in an exported run, as the next is.
     pub data: String,
     /// Of the training and validation dialogues, with their facts, in order.
     pub data_checksum: String,
@@ -33,6 +33,21 @@ pub(super) struct Stamped<T> {
 }
 
 impl Manifest {
+    /// With no files yet, and nothing about the data.
+    pub fn new(settings: Settings, network: Config) -> Self {
+        Self {
+            settings,
+            network,
+            data: String::new(),
+            data_checksum: String::new(),
+            checksums: BTreeMap::new(),
+        }
+    }
+
+    pub fn is_exported(&self) -> bool {
+        self.data_checksum.is_empty()
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         if matches!(path.try_exists(), Ok(false)) || folder.is_file() {

@@ -1,6 +1,7 @@
 //! A run on disk. docs/runs.md describes the files.
 
 mod checkpoints;
+mod export;
 mod files;
 mod folder;
 mod manifest;
@@ -11,6 +12,7 @@ mod tensors;
 pub(crate) use files::write;
 pub use folder::RunFolder;
 pub(crate) use folder::{lock, require_empty};
+pub(crate) use saved::settings_of;
 
 /// Of every file that has no version of its own. A change needs a migration from each earlier one.
 const FORMAT_VERSION: u32 = 1;

@@ -26,8 +26,8 @@ pub(super) fn send(group: &dyn Group, folder: &Path, manifest: &Manifest, run: &
     Ok(())
 }
 
-fn receive(group: &dyn Group) -> Option<Source<'static>> {
-    group.any(false).then(|| Source::Received(SENT.map(|name| (name, group.share(Vec::new()))).into()))
+fn receive(group: &dyn Group) -> Option<[Vec<u8>; SENT.len()]> {
+    group.any(false).then(|| SENT.map(|_| group.share(Vec::new())))
 }
 
 /// Whether any member was asked to stop. All ask this after each piece of training.
@@ -40,9 +40,11 @@ impl Run {
     /// [`RunFolder::lead`](crate::RunFolder::lead), on its own copy of the `corpus`. It writes nothing. When
     /// `stop` is set, the whole group stops.
     pub fn assist(group: &dyn Group, compute: &Compute, corpus: &Corpus, stop: &AtomicBool) -> Result<()> {
-        let Some(source) = receive(group) else { return Ok(()) };
+        let Some(files) = receive(group) else { return Ok(()) };
+        let source = Source::Bytes(SENT.into_iter().zip(files.iter().map(Vec::as_slice)).collect());
         let manifest = source.read(MANIFEST, Manifest::parse)?;
-        let untrained = || Ok((History::default(), Model::new(manifest.network, manifest.settings.seed)?));
+        // The weights come from the leader on joining.
+        let untrained = || Ok((History::default(), Model::zeros(manifest.network)?));
         let mut run = Self::assemble(&manifest, &source, untrained)?.on(compute)?;
         if run.change_in(corpus).is_some() {
             return Err(Error::file(corpus.path())("these dialogues or their facts are not those of rank 0"));

@@ -1,23 +1,23 @@
 //! A run's parts, to its files and back.
 
-use std::fs::File;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use candle_core::{Device, Tensor};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Document, Encoder};
 use wadai_models::{History, Model};
 use wadai_pmi_lexicon::Lexicon;
 use wadai_topic_drift::{Neighbours, WordVectors};
 
-use super::files::{self, Converted, Source, from_json, to_json};
+use super::files::{self, Source, from_json, to_json};
 use super::manifest::Manifest;
 use super::tensors::{read_tensors, tensors_to_bytes, write_tensors};
-use super::{DICTIONARY, ENCODER, FACTS, LEXICON, NEIGHBOURS, TRAINED_ON, VECTORS, WEIGHTS};
+use super::{DICTIONARY, ENCODER, FACTS, FILES, LEXICON, MANIFEST, NEIGHBOURS, TRAINED_ON, VECTORS, WEIGHTS};
 use crate::prepare::Preparer;
 use crate::seen::Seen;
-use crate::{Error, Result, Run};
+use crate::{Error, Result, Run, Settings, hub};
 
 /// The one tensor of its file. candle has no unsigned 64-bit type, so it holds their bits as signed.
 const FINGERPRINTS: &str = "fingerprints";
@@ -27,26 +27,66 @@ struct Facts {
     passages: Vec<String>,
 }
 
+/// The folder of `run`, fetched if it is on the hub, and its manifest.
+fn find(run: &Path) -> Result<(PathBuf, Manifest)> {
+    let folder = hub::folder(run, &FILES)?;
+    Manifest::read(&folder).map(|manifest| (folder, manifest))
+}
+
+pub(crate) fn settings_of(run: &Path) -> Result<Settings> {
+    Ok(find(run)?.1.settings)
+}
+
 impl Run {
-    /// Opens a saved run. One that is still training has its best weights so far, and the history up to them.
-    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::open(folder.as_ref(), &Manifest::read(folder.as_ref())?)
+    /// Opens a saved run, from its folder or by its name on the [hub](crate::hub). One that is still training has
+    /// its best weights so far, and the history up to them.
+    pub fn load(run: impl AsRef<Path>) -> Result<Self> {
+        let (folder, manifest) = find(run.as_ref())?;
+        Self::open(&Source::Folder(&folder), &manifest)
     }
 
-    /// A saved run's encoder, and the word vectors that it started from, which its drift words come from.
-    pub fn load_words(folder: impl AsRef<Path>) -> Result<(Encoder, WordVectors)> {
-        let (manifest, source) = (Manifest::read(folder.as_ref())?, Source::Folder(folder.as_ref()));
-        let encoder = read_encoder(&manifest, &source)?;
-        Ok((encoder, manifest.read_file(&source, VECTORS, |bytes| Ok(WordVectors::from_bytes(&bytes)?))?))
+    /// Opens a run from the names and bytes of its files, with no file system. A missing file is named, and one
+    /// that is not needed is passed over.
+    ///
+    /// ```ignore
+    /// let run = wadai::Run::from_files(&[
+    ///     ("run.json", include_bytes!("bot/run.json")),
+    ///     ("encoder.json", include_bytes!("bot/encoder.json")),
+    ///     ("neighbours.safetensors", include_bytes!("bot/neighbours.safetensors")),
+    ///     ("weights.safetensors", include_bytes!("bot/weights.safetensors")),
+    /// ])?;
+    /// ```
+    pub fn from_files(files: &[(&str, &[u8])]) -> Result<Self> {
+        let source = Source::Bytes(files.iter().copied().collect());
+        Self::open(&source, &source.read(MANIFEST, Manifest::parse)?)
     }
 
-    pub(super) fn open(folder: &Path, manifest: &Manifest) -> Result<Self> {
-        let path = folder.join(WEIGHTS);
-        let weights = || -> Converted<_> {
-            let (history, weights) = read_tensors(&File::open(&path)?)?;
-            Ok((manifest.accept(history)?, Model::from_weights(manifest.network, weights)?))
-        };
-        Self::assemble(manifest, &Source::Folder(folder), || weights().map_err(Error::file(&path)))
+    /// The word vectors that a saved run started from, which its drift words come from. An exported or
+    /// fine-tuned run has none.
+    pub fn load_vectors(run: impl AsRef<Path>) -> Result<Option<WordVectors>> {
+        let (folder, manifest) = find(run.as_ref())?;
+        read_vectors(&manifest, &Source::Folder(&folder))
+    }
+
+    /// A saved run's encoder, and its [word vectors](Self::load_vectors) or else its trained embedding.
+    pub fn load_words(run: impl AsRef<Path>) -> Result<(Encoder, WordVectors)> {
+        let (folder, manifest) = find(run.as_ref())?;
+        let source = Source::Folder(&folder);
+        if let Some(vectors) = read_vectors(&manifest, &source)? {
+            return Ok((read_encoder(&manifest, &source)?, vectors));
+        }
+        let Self { preparer, model, .. } = Self::open(&source, &manifest)?;
+        let shape = (manifest.network.vocabulary, manifest.network.embedding);
+        let matrix = Array2::from_shape_vec(shape, model.embedding()?).map_err(Error::file(&folder))?;
+        Ok((preparer.encoder, WordVectors::from_matrix(matrix)?))
+    }
+
+    pub(super) fn open(source: &Source, manifest: &Manifest) -> Result<Self> {
+        Self::assemble(manifest, source, || {
+            source.read_tensors(WEIGHTS, |(history, weights)| {
+                Ok((manifest.accept(history)?, Model::from_weights(manifest.network, weights)?))
+            })
+        })
     }
 
     /// Reads the files that training does not change, while `model` is being made.
@@ -69,23 +109,20 @@ impl Run {
             model,
             reverse: None,
             history,
-            data: manifest.data.clone().into(),
+            data: (!manifest.is_exported()).then(|| manifest.data.clone().into()),
             background,
             seen,
         })
     }
 
     /// Writes every file, the manifest last.
-    pub(super) fn write(&self, folder: &Path, vectors: &WordVectors) -> Result<Manifest> {
-        let Preparer { settings, encoder, neighbours, lexicon, .. } = &self.preparer;
+    pub(super) fn write(&self, folder: &Path, vectors: Option<&WordVectors>) -> Result<Manifest> {
         let mut manifest = Manifest {
-            settings: settings.clone(),
-            network: *self.model.config(),
-            data: self.data.display().to_string(),
+            data: self.data().map(|data| data.display().to_string()).unwrap_or_default(),
             data_checksum: self.seen.checksum.clone(),
-            checksums: Default::default(),
+            ..Manifest::new(self.settings().clone(), *self.model.config())
         };
-        manifest.add_file(folder, ENCODER, || Ok(to_json(encoder)?.into()))?;
+        manifest.add_file(folder, ENCODER, || Ok(to_json(self.encoder())?.into()))?;
         manifest.add_file(folder, TRAINED_ON, || {
             let bits = Tensor::from_iter(
                 self.seen.fingerprints.iter().map(|bits| bits.cast_signed()),
@@ -93,13 +130,21 @@ impl Run {
             )?;
             tensors_to_bytes(&(), &[(FINGERPRINTS.to_owned(), bits)].into())
         })?;
-        manifest.add_file(folder, VECTORS, || Ok(vectors.to_bytes()))?;
-        if let Some(dictionary) = encoder.dictionary_bytes() {
-            manifest.add_file(folder, DICTIONARY, || Ok(dictionary))?;
+        if let Some(vectors) = vectors {
+            manifest.add_file(folder, VECTORS, || Ok(vectors.to_bytes()))?;
         }
-        if !self.background.is_empty() {
+        if self.keeps_facts() {
             let facts = Facts { passages: self.background.passages().to_vec() };
             manifest.add_file(folder, FACTS, || Ok(to_json(&facts)?.into()))?;
+        }
+        self.write_for_replying(folder, manifest)
+    }
+
+    /// Writes the tables and the weights, which say nothing of where they came from, and then the manifest.
+    pub(super) fn write_for_replying(&self, folder: &Path, mut manifest: Manifest) -> Result<Manifest> {
+        let Preparer { encoder, neighbours, lexicon, .. } = &self.preparer;
+        if let Some(dictionary) = encoder.dictionary_bytes() {
+            manifest.add_file(folder, DICTIONARY, || Ok(dictionary))?;
         }
         if let Some(neighbours) = neighbours {
             manifest.add_file(folder, NEIGHBOURS, || Ok(neighbours.to_bytes()))?;
@@ -122,6 +167,11 @@ fn read_encoder(manifest: &Manifest, source: &Source) -> Result<Encoder> {
     })
 }
 
+fn read_vectors(manifest: &Manifest, source: &Source) -> Result<Option<WordVectors>> {
+    let read = || manifest.read_file(source, VECTORS, |bytes| Ok(WordVectors::from_bytes(&bytes)?));
+    manifest.lists(VECTORS).then(read).transpose()
+}
+
 fn read_preparer(manifest: &Manifest, source: &Source) -> Result<Preparer> {
     let model = manifest.settings.model;
     let neighbours = || manifest.read_file(source, NEIGHBOURS, |bytes| Ok(Neighbours::from_bytes(&bytes)?));
@@ -142,6 +192,9 @@ fn read_background(manifest: &Manifest, source: &Source) -> Result<Document> {
 }
 
 fn read_seen(manifest: &Manifest, source: &Source) -> Result<Seen> {
+    if manifest.is_exported() {
+        return Ok(Seen::default());
+    }
     let fingerprints = manifest.read_file(source, TRAINED_ON, |bytes| {
         let ((), tensors) = read_tensors(&bytes)?;
         let bits = tensors.get(FINGERPRINTS).ok_or("it has no fingerprints")?.to_vec1::<i64>()?;

@@ -23,7 +23,7 @@ const MAX_HEADER_BYTES: u64 = 100_000_000;
 /// Bytes to a parallel read.
 const PIECE: usize = 4 << 20;
 
-type Tensors = HashMap<String, Tensor>;
+pub(super) type Tensors = HashMap<String, Tensor>;
 type Views<'a> = BTreeMap<&'a str, TensorView<'a>>;
 
 #[derive(Serialize, Deserialize)]

@@ -4,6 +4,10 @@ mod cache;
 mod compare;
 mod data;
 mod errors;
+mod export;
+#[cfg(feature = "hub")]
+mod hub;
+mod manners;
 mod mmi;
 #[cfg(feature = "mpi")]
 mod ranks;
@@ -14,4 +18,5 @@ mod score;
 mod steering;
 mod stored;
 mod support;
+mod tuning;
 mod working;

@@ -11,7 +11,7 @@ use wadai::models::{Precision, Seed};
 use wadai::{Cache, Compute, DecodingChoices, Overrides};
 
 use crate::device::DeviceOption;
-use crate::notes::{dropped, note, note_counts};
+use crate::notes::{dropped, note, note_counts, warn};
 use crate::progress::Meter;
 use crate::settings::{SettingsOptions, TrainingOptions, value};
 use crate::stop::{self, STOP};
@@ -133,7 +133,7 @@ fn show(news: News, training: &mut Option<(String, Meter)>) {
             training.get_or_insert_with(start).1.show(progress);
         }
         News::Replying { row, seed } => note(format_args!("scoring {row}, seed {}", seed.0)),
-        News::Untested(error) => note(format_args!("warning: {error}")),
+        News::Untested(error) => warn(format_args!("warning: {error}")),
         _ => {}
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use wadai::corpus::{Corpus, Dialogue, ReadOptions, Split, SplitMethod};
 use wadai::models::Precision;
@@ -12,7 +12,7 @@ use wadai::{Cache, Compute, Exchange, Judge, Run, Scores, evenly_spaced};
 use crate::Output;
 use crate::decoding::DecodingOptions;
 use crate::device::DeviceOption;
-use crate::notes::{cut, dropped, note, note_counts};
+use crate::notes::{cut, dropped, note, note_counts, warn};
 use crate::settings::DataOptions;
 
 /// A run's own held-out data usually has a few per cent.
@@ -20,7 +20,7 @@ const MANY_UNKNOWN: f64 = 0.1;
 
 #[derive(Args)]
 pub struct Eval {
-    /// A folder that `train` saved
+    /// A folder that `train` saved, or hf:OWNER/NAME
     run: PathBuf,
     /// The dialogues to score on [default: the data that the run was trained on]
     data: Option<PathBuf>,
@@ -48,21 +48,25 @@ impl Eval {
 
         let reread = (!run.came_from(&corpus)).then(|| own_corpus(&run));
         let own = reread.as_ref().map_or(Some(&corpus), Option::as_ref);
-        if own.is_none() {
+        if run.data().is_none() {
+            warn(
+                "warning: an exported run has no record of its data, so these dialogues may be ones that it learnt, and what is counted from that data is not measured",
+            );
+        } else if own.is_none() {
             note("note: the run's own data has moved or changed, so what is counted from it is not measured");
         }
         let split = |split| own.map_or(&[][..], |own| own.split(split));
         if self.decoding.choices().tunes_lambda() {
             decoding = run.tune_lambda(split(Split::Valid), &decoding)?;
         }
-        let (_, vectors) = Run::load_words(&self.run)?;
-        let judge = Judge::new(&run, Some(&vectors), split(Split::Train), &Cache::from_environment())?;
+        let vectors = Run::load_vectors(&self.run)?;
+        let judge = Judge::new(&run, vectors.as_ref(), split(Split::Train), &Cache::from_environment())?;
         let evaluation = run.evaluate_by(&judge, &dialogues, &decoding)?;
         note_counts(cut(&[evaluation.report]));
 
         if evaluation.scores.unknown_share > MANY_UNKNOWN {
             let percent = 100. * evaluation.scores.unknown_share;
-            note(format_args!(
+            warn(format_args!(
                 "warning: {percent:.0}% of the real replies' words are outside the vocabulary, which makes the perplexity too low"
             ));
         }
@@ -80,11 +84,15 @@ impl Eval {
         let (trained, given) = (read_as_trained(run), self.reading.keys()?);
         let read = |data: &Path, base| -> Result<_> { Ok(Corpus::read_with(data, &given.over(&base)?)?) };
         match &self.data {
-            Some(data) if !data.canonicalize().is_ok_and(|data| data == run.data()) => {
+            Some(data) if !data.canonicalize().is_ok_and(|data| Some(&*data) == run.data()) => {
                 let alike = ReadOptions { format: None, encoding: None, ..trained };
                 read(data, alike).or_else(|_| read(data, ReadOptions::default()))
             }
-            _ => read(run.data(), trained).map_err(|error| {
+            _ => read(
+                run.data().context("an exported run does not know its data; give DATA after the run")?,
+                trained,
+            )
+            .map_err(|error| {
                 anyhow!("{error}\nThat is the run's own data; if it has moved, give its path after the run's")
             }),
         }
@@ -92,11 +100,15 @@ impl Eval {
 
     /// The dialogues asked for. Unless that is the training split, none that the run trained on.
     fn dialogues(&self, run: &Run, corpus: &Corpus) -> Result<Vec<Dialogue>> {
-        let (is_own, is_in_place) = (run.came_from(corpus), corpus.path() == run.data());
+        let (is_own, is_in_place) = (run.came_from(corpus), Some(corpus.path()) == run.data());
         if is_in_place && !is_own {
             note("note: the data is not as it was in training");
         }
-        let has_splits = is_own || is_in_place || corpus.report().splits.method != SplitMethod::Hashed;
+        // An exported run may be given its own data, whose test split is the one that it had.
+        let has_splits = is_own
+            || is_in_place
+            || run.data().is_none()
+            || corpus.report().splits.method != SplitMethod::Hashed;
         let split = self.split.or(has_splits.then_some(Split::Test));
         let asked = split.map_or(corpus.dialogues(), |split| corpus.split(split));
         let name = split.map_or("the data".into(), |split| format!("the {split} split"));
@@ -106,9 +118,10 @@ impl Eval {
             corpus.path().display()
         );
 
-        // The splits of its own data are already apart.
+        // The splits of its own data are already apart, but a run that it started from had other data.
+        let is_apart = is_own && run.settings().from.is_none();
         let allowed =
-            |dialogue: &&Dialogue| is_own || split == Some(Split::Train) || !run.trained_on(dialogue);
+            |dialogue: &&Dialogue| is_apart || split == Some(Split::Train) || !run.trained_on(dialogue);
         let dialogues: Vec<_> = asked.iter().filter(allowed).cloned().collect();
         ensure!(
             !dialogues.is_empty(),
@@ -130,8 +143,8 @@ fn read_as_trained(run: &Run) -> ReadOptions {
 /// The data that `run` was trained on, if it is still where and as it was.
 fn own_corpus(run: &Run) -> Option<Corpus> {
     // A pipe would be waited on for ever.
-    let is_stored = run.data().is_file() || run.data().is_dir();
-    let corpus = is_stored.then(|| Corpus::read_with(run.data(), &read_as_trained(run)))?.ok();
+    let data = run.data().filter(|data| data.is_file() || data.is_dir())?;
+    let corpus = Corpus::read_with(data, &read_as_trained(run)).ok();
     corpus.filter(|corpus| run.came_from(corpus))
 }
 

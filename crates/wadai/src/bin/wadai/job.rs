@@ -27,9 +27,11 @@ impl Job {
 
 #[cfg(feature = "mpi")]
 impl Job {
-    pub fn join() -> Result<Self> {
+    /// A rank takes its share of the machine's cores, unless it already `has_threads`.
+    pub fn join(has_threads: bool) -> Result<Self> {
         let world = wadai::World::join()?;
-        if let Some(world) = world.as_ref().filter(|_| std::env::var_os("RAYON_NUM_THREADS").is_none()) {
+        let is_chosen = has_threads || std::env::var_os("RAYON_NUM_THREADS").is_some();
+        if let Some(world) = world.as_ref().filter(|_| !is_chosen) {
             rayon::ThreadPoolBuilder::new().num_threads(world.threads()).build_global()?;
         }
         Ok(Self(world))
@@ -50,7 +52,7 @@ impl Job {
 
 #[cfg(not(feature = "mpi"))]
 impl Job {
-    pub fn join() -> Result<Self> {
+    pub fn join(_has_threads: bool) -> Result<Self> {
         let has_company = std::env::var_os("OMPI_COMM_WORLD_SIZE").is_some_and(|ranks| ranks != "1");
         anyhow::ensure!(
             !has_company,

@@ -7,6 +7,8 @@ mod compare;
 mod decoding;
 mod device;
 mod eval;
+mod examples;
+mod export;
 mod inspect;
 mod job;
 mod neighbours;
@@ -25,7 +27,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use job::Job;
-use notes::{note, printable};
+use notes::{printable, warn};
+use rayon::ThreadPoolBuilder;
 use wadai::models::Precision;
 use wadai::topic_drift::{self, RowProblem};
 
@@ -35,7 +38,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Dialogue models that say something specific.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = examples::WADAI)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -45,29 +48,45 @@ struct Arguments {
     /// Use no approximation: no sampled softmax, bfloat16 or TF32 in training, and no screening in decoding
     #[arg(long, global = true)]
     exact: bool,
+    /// The threads to compute on [default: RAYON_NUM_THREADS, or one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print no progress or notes, but only results, warnings and errors
+    #[arg(long, short, global = true)]
+    quiet: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Train a model on dialogues, and save it as a run
+    #[command(after_help = examples::TRAIN)]
     Train(train::Train),
     /// Reply to each line of input
+    #[command(after_help = examples::REPLY)]
     Reply(reply::Reply),
     /// Talk with a run, and ask it why
+    #[command(after_help = examples::CHAT)]
     Chat(chat::Chat),
     /// Score a run's replies against the real ones
+    #[command(after_help = examples::EVAL)]
     Eval(eval::Eval),
+    /// Copy what replying needs from a run, with a model card, for others to use
+    #[command(after_help = examples::EXPORT)]
+    Export(export::Export),
     /// Score any system's replies, from files of text
+    #[command(after_help = examples::SCORE)]
     Score(score::Score),
     /// Train several models alike, and score them beside each other and beside yardsticks
+    #[command(after_help = examples::COMPARE)]
     Compare(Box<compare::Compare>),
     /// Have people rate a comparison's replies
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::RATE)]
     Rate(rate::Rate),
     /// Show what is read from dialogue data, and what is cut or dropped
+    #[command(after_help = examples::INSPECT)]
     Inspect(inspect::Inspect),
     /// Show the words nearest to a word, in a vector file or a run
-    #[command(alias = "neighbors")]
+    #[command(alias = "neighbors", after_help = examples::NEIGHBOURS)]
     Neighbours(neighbours::Neighbours),
 }
 
@@ -96,17 +115,25 @@ impl Output {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, json, exact } = Arguments::parse();
+    let Arguments { command, json, exact, threads, quiet } = Arguments::parse();
+    // A chat's notes are its answers to the user's commands.
+    notes::set_quiet(quiet && !matches!(command, Command::Chat(_)));
+    if let Some(Err(error)) =
+        threads.map(|count| ThreadPoolBuilder::new().num_threads(count.into()).build_global())
+    {
+        return exit_code(Err(error.into()));
+    }
     let precision = if exact { Precision::Exact } else { Precision::Fast };
     let output = &mut Output { stream: io::stdout(), json };
     exit_code(match command {
-        Command::Train(command) => match Job::join() {
+        Command::Train(command) => match Job::join(threads.is_some()) {
             Ok(job) => return train_in(job, &command, precision, output),
             Err(error) => Err(error),
         },
         Command::Reply(command) => command.run(precision, output),
         Command::Chat(command) => command.run(precision, output),
         Command::Eval(command) => command.run(precision, output),
+        Command::Export(command) => command.run(output),
         Command::Score(command) => command.run(output),
         Command::Compare(command) => command.run(precision, output),
         Command::Rate(command) => command.run(output),
@@ -137,11 +164,11 @@ fn exit_code(result: anyhow::Result<()>) -> ExitCode {
             if error.is::<train::Stopped>()
                 || matches!(error.downcast_ref(), Some(wadai::Error::Stopped)) =>
         {
-            note(error);
+            warn(error);
             ExitCode::from(stop::EXIT_CODE)
         }
         Err(error) => {
-            note(format_args!("error: {error}{}", hint(&error).unwrap_or_default()));
+            warn(format_args!("error: {error}{}", hint(&error).unwrap_or_default()));
             ExitCode::FAILURE
         }
     }

@@ -1,19 +1,20 @@
 //! `wadai neighbours`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 use serde::Serialize;
-use wadai::topic_drift::nearest_in_file;
-use wadai::{Run, Settings};
+use wadai::corpus::Encoder;
+use wadai::topic_drift::{WordVectors, nearest_in_file};
+use wadai::{Error, Run, Settings, hub};
 
 use crate::Output;
 use crate::notes::{note_counts, skipped};
 
 #[derive(Args)]
 pub struct Neighbours {
-    /// A GloVe, word2vec or fastText file, or a folder that `train` saved
+    /// A GloVe, word2vec or fastText file, or a folder that `train` saved; either may be an hf: name
     #[arg(value_name = "VECTORS_OR_RUN")]
     source: PathBuf,
     /// The word whose neighbours are wanted
@@ -34,22 +35,28 @@ struct Neighbour {
 
 impl Neighbours {
     pub fn run(self, output: &mut Output) -> Result<()> {
-        let nearest = if self.source.is_dir() { self.in_run()? } else { self.in_file()? };
+        let nearest = match hub::file(&self.source) {
+            Ok(file) if !file.is_dir() => self.in_file(&file)?,
+            Ok(_) | Err(Error::Hub { problem: hub::Problem::NoFileNamed, .. }) => {
+                self.in_run(Run::load_words(&self.source)?)?
+            }
+            // It may be a run in a folder of the repository.
+            Err(error) => self.in_run(Run::load_words(&self.source).map_err(|_| error)?)?,
+        };
         let nearest: Vec<_> = nearest.into_iter().map(|(word, cosine)| Neighbour { word, cosine }).collect();
         output.print(&nearest, |out| {
             nearest.iter().try_for_each(|Neighbour { word, cosine }| writeln!(out, "{cosine:>6.3}  {word}"))
         })
     }
 
-    fn in_file(&self) -> wadai::Result<Vec<(String, f32)>> {
+    fn in_file(&self, file: &Path) -> wadai::Result<Vec<(String, f32)>> {
         let broken = Settings::broken_words(self.skip_broken_words);
-        let nearest = nearest_in_file(&self.source, &self.word, self.n, broken)?;
+        let nearest = nearest_in_file(file, &self.word, self.n, broken)?;
         note_counts([skipped(&nearest.report.skipped_lines)]);
         Ok(nearest.neighbours)
     }
 
-    fn in_run(&self) -> Result<Vec<(String, f32)>> {
-        let (encoder, vectors) = Run::load_words(&self.source)?;
+    fn in_run(&self, (encoder, vectors): (Encoder, WordVectors)) -> Result<Vec<(String, f32)>> {
         let vocabulary = encoder.vocabulary();
         // The tokeniser folds case and width. Its cuts are undone, since a word alone may be cut differently.
         let id = vocabulary

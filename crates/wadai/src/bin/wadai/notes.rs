@@ -2,11 +2,29 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use wadai::corpus::{ExampleReport, ReadReport};
 
-/// Writes a line to stderr. A closed stderr is no reason to stop.
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+pub fn set_quiet(quiet: bool) {
+    QUIET.store(quiet, Ordering::Relaxed);
+}
+
+pub fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
+}
+
+/// Writes a line to stderr, but not under `--quiet`.
 pub fn note(message: impl Display) {
+    if !is_quiet() {
+        warn(message);
+    }
+}
+
+/// Writes a line to stderr, even under `--quiet`. A closed stderr is no reason to stop.
+pub fn warn(message: impl Display) {
     _ = writeln!(io::stderr(), "{}", printable(message));
 }
 

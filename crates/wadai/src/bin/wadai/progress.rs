@@ -6,7 +6,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use wadai::Progress;
 use wadai::models::Event;
 
-use crate::notes::{cut, note, note_counts, skipped};
+use crate::notes::{cut, is_quiet, note, note_counts, skipped, warn};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 /// The loss shown is a moving average over about this many steps.
@@ -49,10 +49,13 @@ impl Meter {
                 note(format_args!("{tokenizer}: {words} words, {with_vectors} with vectors"));
                 note_counts([skipped(skipped_lines)]);
             }
-            Progress::BadCheckpoint(error) => {
-                note(format_args!("warning: going on from an older checkpoint: {error}"))
+            Progress::Inherited { tokenizer, words, new_words } => {
+                note(format_args!("{tokenizer}: {words} words, {new_words} of them new"))
             }
-            Progress::Starting { train, valid, steps_done, last_step } => {
+            Progress::BadCheckpoint(error) => {
+                warn(format_args!("warning: going on from an older checkpoint: {error}"))
+            }
+            Progress::Starting { train, valid, steps_done, last_step } if !is_quiet() => {
                 note_counts(cut(&[train.clone(), valid.clone()]));
                 note(format_args!("{} training and {} validation examples", train.examples, valid.examples));
                 note_counts([(steps_done, "steps already done".into())]);

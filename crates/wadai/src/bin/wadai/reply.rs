@@ -18,7 +18,7 @@ use crate::settings::TextOptions;
 
 #[derive(Args)]
 pub struct Reply {
-    /// A folder that `train` saved
+    /// A folder that `train` saved, or hf:OWNER/NAME
     run: PathBuf,
     /// A prompt a line: plain text, or a dialogue as JSON [default: standard input]
     input: Option<PathBuf>,

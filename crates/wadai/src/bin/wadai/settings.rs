@@ -35,13 +35,7 @@ pub struct SettingsOptions {
 
 impl SettingsOptions {
     pub fn read(&self) -> wadai::Result<Settings> {
-        let keys = self.keys()?;
-        let model =
-            keys.has("model").then(|| keys.over(&Settings::default())).transpose()?.map(|named| named.model);
-        keys.over(&match &self.config {
-            Some(path) => Settings::read(path, model)?,
-            None => Settings::new(model.unwrap_or_default()),
-        })
+        self.keys()?.settings(self.config.as_deref())
     }
 
     /// What the options say, without the file.
@@ -88,7 +82,7 @@ pub struct TrainingOptions {
     /// Decides everything random [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// Word vectors from GloVe, word2vec or fastText [default: computed from the data]
+    /// Word vectors from GloVe, word2vec or fastText, or hf:OWNER/NAME/FILE [default: computed from the data]
     #[arg(long, value_name = "FILE")]
     vectors: Option<PathBuf>,
     /// Pass over their words that are not valid UTF-8

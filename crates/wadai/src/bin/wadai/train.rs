@@ -27,6 +27,9 @@ pub struct Train {
     /// The folder to save the run in
     #[arg(long, value_name = "RUN")]
     out: PathBuf,
+    /// Fine-tune: start from the model, words and weights of this run, a folder or hf:OWNER/NAME
+    #[arg(long, value_name = "RUN")]
+    from: Option<PathBuf>,
     /// Replace a run that is already there
     #[arg(long)]
     overwrite: bool,
@@ -75,7 +78,8 @@ impl Train {
 
     fn inputs(&self, device: DeviceName, precision: Precision) -> Result<(Compute, Settings, Corpus)> {
         let compute = Compute::new(device, precision)?.with_cache(Cache::from_environment());
-        let settings = self.training.keys()?.over(&self.source.read()?)?;
+        let keys = self.source.keys()?.under(&self.training.keys()?).with("from", &self.from)?;
+        let settings = keys.settings(self.source.config.as_deref())?;
         settings.validate()?;
         let corpus = Corpus::read_with(&self.data, &settings.data)?;
         Ok((compute, settings, corpus))

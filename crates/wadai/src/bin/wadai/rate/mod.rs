@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 
 use clap::Subcommand;
 
-use crate::Output;
+use crate::{Output, examples};
 
 /// From worst to best.
 const SCALE: RangeInclusive<u8> = 1..=5;
@@ -30,8 +30,10 @@ mod heading {
 #[derive(Subcommand)]
 pub enum Rate {
     /// Write a blinded, shuffled Excel sheet of a comparison's replies
+    #[command(after_help = examples::RATE_SHEET)]
     Sheet(sheet::Sheet),
     /// Read filled sheets back as means, agreement and paired tests
+    #[command(after_help = examples::RATE_READ)]
     Read(read::Read),
 }
 

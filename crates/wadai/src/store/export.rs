@@ -1,0 +1,84 @@
+//! A run to give away: what replying needs, and a model card.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use wadai_corpus::{Encoder, Language, ReadOptions};
+
+use super::ENCODER;
+use super::files::{self, Converted, to_json};
+use super::folder::require_empty;
+use super::manifest::Manifest;
+use crate::{Error, ModelName, Result, Run, Settings, hub};
+
+const CARD: &str = "README.md";
+
+impl Run {
+    /// Writes what replying needs, and a model card for the hub, to a folder that is empty or does not exist.
+    ///
+    /// The copy has no optimiser state, local path, fingerprint or text of the corpus. That leaves out the
+    /// facts that the run [kept](Self::keeps_facts). Its vocabulary and weights still reflect the data.
+    pub fn export(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = folder.as_ref();
+        if hub::is_name(folder) {
+            return Err(Error::file(folder)("export to a local folder, and upload that"));
+        }
+        require_empty(folder).map_err(|_| Error::file(folder)("this folder is not empty; choose another"))?;
+        fs::create_dir_all(folder).map_err(Error::file(folder))?;
+        let mut manifest = Manifest::new(public(self.settings()), *self.model.config());
+        manifest.add_file(folder, ENCODER, || without_path(self.encoder()))?;
+        let card = card(self, &manifest.settings);
+        files::write(&folder.join(CARD), |staged| Ok(fs::write(staged, card)?))?;
+        self.write_for_replying(folder, manifest).map(drop)
+    }
+}
+
+/// Without paths, and without the names of the data's columns and speakers.
+fn public(settings: &Settings) -> Settings {
+    let on_hub = |path: &Option<PathBuf>| path.clone().filter(|path| hub::is_name(path));
+    Settings {
+        from: on_hub(&settings.from),
+        vectors: on_hub(&settings.vectors),
+        data: ReadOptions { split_by: settings.data.split_by, ..ReadOptions::default() },
+        corpus: wadai_corpus::Settings { dictionary: None, ..settings.corpus.clone() },
+        ..settings.clone()
+    }
+}
+
+fn without_path(encoder: &Encoder) -> Converted<Vec<u8>> {
+    let mut stored = serde_json::to_value(encoder)?;
+    stored["settings"]["dictionary"].take();
+    Ok(to_json(&stored)?.into())
+}
+
+fn card(run: &Run, settings: &Settings) -> String {
+    let (tokenizer, history, model) = (run.encoder().tokenizer(), run.history(), settings.model);
+    let language = if tokenizer.language() == Language::Japanese { "ja" } else { "en" };
+    let parameters: usize = run.model.weights().values().map(|weight| weight.elem_count()).sum();
+    let mut rows = vec![
+        format!("| Model | `{model}`, with {parameters} parameters |"),
+        format!("| Words | {}; {tokenizer} |", run.encoder().vocabulary().len()),
+        format!("| Training | {history}{} |", if history.finished { "" } else { "; unfinished" }),
+    ];
+    for (label, name) in [("Started from", &settings.from), ("Word vectors", &settings.vectors)] {
+        rows.extend(name.iter().map(|name| format!("| {label} | `{}` |", name.display())));
+    }
+    if run.keeps_facts() {
+        rows.push(
+            "| Facts | It was trained with a file of facts, which is not here: give `--facts FILE` |".into(),
+        );
+    }
+    if run.encoder().dictionary_bytes().is_some() {
+        rows.push(
+            "| Dictionary | `dictionary.bin` is a compiled MeCab dictionary, under its own licence |".into(),
+        );
+    }
+    let command = if model == ModelName::Reverse { "reply RUN --reverse" } else { "chat" };
+    format!(
+        include_str!("card.md"),
+        language = language,
+        model = model,
+        command = command,
+        rows = rows.join("\n"),
+    )
+}
