@@ -28,16 +28,13 @@ fn an_export_replies_alike_and_holds_nothing_private() {
     folder.write("private-data.csv", format!("Guest_x,Host_x\n{}", String::from_iter(rows)));
     folder.stdout(
         "train private-data.csv --columns utterance=Guest_x,reply=Host_x --config tiny.toml --out run \
-         --model pmi-drifter --facts private-facts.md --vectors private-vectors.txt",
+         --facts private-facts.md --vectors private-vectors.txt",
     );
     assert!(folder.succeed("export run --out shared -q", "").1.contains("give --facts"));
 
     let (run, shared) = (files(&folder, "run"), files(&folder, "shared"));
     let names = Vec::from_iter(shared.iter().map(|(name, _)| name.as_str())).join(" ");
-    assert_eq!(
-        names,
-        "README.md encoder.json lexicon.safetensors neighbours.safetensors run.json weights.safetensors"
-    );
+    assert_eq!(names, "README.md encoder.json neighbours.safetensors run.json weights.safetensors");
     let manifest: Value = serde_json::from_slice(&folder.read("run/run.json")).unwrap();
     let home = folder.path("").file_name().unwrap().display().to_string();
     let fingerprints = folder.read("run/trained-on.safetensors");
