@@ -17,6 +17,14 @@ pub enum Error {
         /// What is wrong.
         cause: String,
     },
+    /// A name on the [hub](crate::hub) could not be fetched.
+    #[error("{name}: {problem}")]
+    Hub {
+        /// The name, with its `hf:`.
+        name: String,
+        /// What is wrong.
+        problem: crate::hub::Problem,
+    },
     /// The folder has no run in it.
     #[error("{}: there is no run here; `wadai train DATA --out RUN` makes one", .0.display())]
     NoRun(PathBuf),
@@ -33,6 +41,14 @@ pub enum Error {
         path: PathBuf,
         /// Each setting that differs, or the data.
         changes: Vec<String>,
+    },
+    /// Training cannot start from this run.
+    #[error("{}: training cannot start from this run, because {}", path.display(), conflicts.join(", and "))]
+    Unsuited {
+        /// The run.
+        path: PathBuf,
+        /// Each setting that its words or weights rule out.
+        conflicts: Vec<String>,
     },
     /// A setting is impossible, or does not apply to the model.
     #[error("{0}")]
