@@ -166,12 +166,17 @@ impl DecodingChoices {
 
     pub(crate) fn unchecked(&self, settings: &Settings) -> Decoding {
         let method = self.method_for(settings.model);
-        let max_length = self.max_length.unwrap_or(settings.corpus.turn_tokens.min(Decoding::MAX_LENGTH));
+        // A language model's limits count its tokens, of which there are about three to two words.
+        let length = |words: usize| {
+            if settings.pretrained.is_some() { words.saturating_add(words / 2) } else { words }
+        };
+        let max_length =
+            self.max_length.unwrap_or(length(settings.corpus.turn_tokens).min(Decoding::MAX_LENGTH));
         let search = wadai_decode::Settings {
             method: self.search(method),
             min_length: self.min_length.unwrap_or(1),
             max_length,
-            no_repeat_ngram: self.no_repeat_ngram.or(Some(2)).filter(|&n| n > 0),
+            no_repeat_ngram: self.no_repeat_ngram.or(Some(length(2))).filter(|&n| n > 0),
             no_context_ngram: self.no_context_ngram.filter(|&n| n > 0),
             repetition_penalty: self.repetition_penalty.unwrap_or(1.),
         };

@@ -25,6 +25,15 @@ pub enum Error {
         /// What is wrong.
         problem: crate::hub::Problem,
     },
+    /// A pretrained model could not be loaded, or could not read a prompt.
+    #[cfg(feature = "pretrained")]
+    #[error("{}: {cause}", name.display())]
+    LanguageModel {
+        /// Its folder, or its name on the hub.
+        name: PathBuf,
+        /// What is wrong.
+        cause: Box<wadai_pretrained::Error>,
+    },
     /// The folder has no run in it.
     #[error("{}: there is no run here; `wadai train DATA --out RUN` makes one", .0.display())]
     NoRun(PathBuf),

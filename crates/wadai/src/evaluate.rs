@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
+use wadai_corpus::{Dialogue, Example, ExampleReport};
 use wadai_metrics::{Tally, WordUse};
 
 use crate::judge::{Exam, Marks};
 use crate::prepare::drift_words;
+use crate::rerank::Candidate;
+use crate::run::Speaker;
 use crate::{Cache, Decoding, Judge, Measure, Measures, ModelName, Reply, Result, Run};
 
 /// A run's scores on some dialogues, and the replies that earned them.
@@ -56,18 +58,18 @@ pub struct Exchange {
 /// What a model expects of some examples, whatever its decoding.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Expectations {
-    /// Each reference's log-likelihood, and its number of tokens.
+    /// Each reference's log-likelihood, and its number of tokens. None from a pretrained model, whose tokens are
+    /// not words.
     likelihoods: Vec<(f64, usize)>,
     /// Whether p_td is over a half, from a model that drifts.
     forecasts: Option<Vec<bool>>,
     /// Its own drift labels, from a model that was not trained on the judge's kind.
     labels: Option<Vec<bool>>,
-    pub unknown_share: f64,
 }
 
 impl Expectations {
     pub fn mark(&self, exam: &Exam) -> Marks {
-        let mut marks = vec![(Measure::Perplexity, Tally::perplexity(self.likelihoods.iter().copied()))];
+        let mut marks = Marks::from_iter(perplexity(Measure::Perplexity, &self.likelihoods));
         marks.extend(
             self.forecasts
                 .iter()
@@ -75,6 +77,17 @@ impl Expectations {
         );
         marks
     }
+}
+
+/// See [`Scores::unknown_share`].
+pub(crate) fn unknown_share(examples: &[Example], report: &ExampleReport) -> f64 {
+    (report.unknown_reply_tokens + report.copyable_reply_tokens) as f64
+        / examples.iter().map(Example::reply_len).sum::<usize>() as f64
+}
+
+/// From each text's log-likelihood and number of tokens, if there are any.
+pub(crate) fn perplexity(measure: Measure, likelihoods: &[(f64, usize)]) -> Option<(Measure, Tally)> {
+    (!likelihoods.is_empty()).then(|| (measure, Tally::perplexity(likelihoods.iter().copied())))
 }
 
 impl Run {
@@ -92,19 +105,26 @@ impl Run {
         dialogues: &[Dialogue],
         decoding: &Decoding,
     ) -> Result<Evaluation> {
-        let exam = Exam::new(judge, &self.with_background(dialogues))?;
+        let exam = Exam::new(judge, &self.with_background(dialogues), None)?;
         let (encoder, (examples, report)) = (self.encoder(), self.examples(dialogues));
-        let ids = self.best_words(&examples, decoding)?;
-        let replies = self.describe_all(&ids, &examples);
+        let best = self.best(dialogues, &examples, decoding)?;
+        let replies = self.describe_all(&best, &examples);
         let words = exam.words_of(encoder, replies.iter().map(|reply| reply.words.clone()))?;
-        let expectations = self.expectations(&examples, &report)?;
-        let marks = [exam.mark(&words)?, expectations.mark(&exam), self.mark_own_drift(&examples, &ids)];
+        let expectations = self.expectations(&examples)?;
+        let unsteered =
+            perplexity(Measure::UnsteeredPerplexity, &self.unsteered(dialogues, &examples, &best)?);
+        let marks = [
+            exam.mark(&words)?,
+            expectations.mark(&exam),
+            self.mark_own_drift(&examples, &best),
+            Marks::from_iter(unsteered),
+        ];
         let marks = exam.resample(&marks.concat())?;
         let scores = Scores {
             examples: examples.len(),
             tokens: words.iter().map(Vec::len).sum(),
             measures: marks.iter().map(|(&measure, replicates)| (measure, replicates.estimate())).collect(),
-            unknown_share: expectations.unknown_share,
+            unknown_share: unknown_share(&examples, &report),
             signature: exam.signature(),
             decoding: decoding.clone(),
         };
@@ -117,27 +137,46 @@ impl Run {
     }
 
     /// How many of `replies` take up a word that the model was offered, if it was offered any.
-    pub(crate) fn mark_own_drift(&self, examples: &[Example], replies: &[Vec<WordId>]) -> Marks {
+    pub(crate) fn mark_own_drift(&self, examples: &[Example], replies: &[Candidate]) -> Marks {
         let offered = |example| drift_words(&self.preparer.topics(example, None));
         if !self.settings().drifts() {
             return Marks::new();
         }
-        let uses = WordUse::new(replies.iter().zip(examples.par_iter().map(offered).collect::<Vec<_>>()));
+        let uses = WordUse::new(
+            replies
+                .iter()
+                .map(|reply| &reply.words)
+                .zip(examples.par_iter().map(offered).collect::<Vec<_>>()),
+        );
         vec![(Measure::OwnDriftWords, uses.per_reply()), (Measure::OwnDriftShare, uses.share_of_replies())]
     }
 
-    pub(crate) fn expectations(&self, examples: &[Example], report: &ExampleReport) -> Result<Expectations> {
-        let scores = self.model.scores(&self.preparer.dataset(examples))?;
+    /// The likelihoods of a pretrained model's `replies` without its steering, and from any other model none.
+    pub(crate) fn unsteered(
+        &self,
+        dialogues: &[Dialogue],
+        examples: &[Example],
+        replies: &[Candidate],
+    ) -> Result<Vec<(f64, usize)>> {
+        let Speaker::Pretrained(model) = &self.model else { return Ok(Vec::new()) };
+        let texts =
+            Vec::from_iter(replies.iter().flat_map(|reply| &reply.written).map(|written| &*written.text));
+        model.likelihoods(&self.preparer, dialogues, examples, &texts)
+    }
+
+    pub(crate) fn expectations(&self, examples: &[Example]) -> Result<Expectations> {
+        let scores = self.model.network().map(|network| network.scores(&self.preparer.dataset(examples)));
+        let scores = scores.transpose()?.unwrap_or_default();
         let lengths = examples.iter().map(Example::reply_len);
         let forecasts = scores.iter().map(|score| Some(score.drift_probability? > 0.5));
         let labels =
             || self.preparer.samples(examples.par_iter()).iter().map(|sample| sample.drifts).collect();
         Ok(Expectations {
             labels: (self.settings().model == ModelName::PmiDrifter).then(labels),
-            likelihoods: scores.iter().map(|score| score.log_likelihood).zip(lengths.clone()).collect(),
-            forecasts: forecasts.collect::<Option<_>>().filter(|_| self.settings().drifts()),
-            unknown_share: (report.unknown_reply_tokens + report.copyable_reply_tokens) as f64
-                / lengths.sum::<usize>() as f64,
+            likelihoods: scores.iter().map(|score| score.log_likelihood).zip(lengths).collect(),
+            forecasts: forecasts
+                .collect::<Option<_>>()
+                .filter(|_| self.settings().drifts() && !scores.is_empty()),
         })
     }
 }

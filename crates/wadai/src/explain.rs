@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
-use wadai_models::{Origins, Sample};
+use wadai_models::Sample;
 
-use crate::{Decoding, ModelName, Reply, Result, Run};
+use crate::rerank::Candidate;
+use crate::{Decoding, Reply, Result, Run};
 
 /// A reply, with all that went into it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -53,7 +54,7 @@ pub enum Origin {
         /// Its place among the facts that were chosen, from 0.
         fact: usize,
     },
-    /// A drift word.
+    /// A drift word. From a pretrained model, every other word counts as the vocabulary's.
     Drift {
         /// The word that brought it: the topic word that it resembles, or the word that it follows most surely.
         from: String,
@@ -79,7 +80,7 @@ impl Run {
         decoding: &Decoding,
     ) -> Result<(Vec<Explanation>, ExampleReport)> {
         let (prompts, report) = self.encoder().prompts(&self.with_background(dialogues));
-        let (replies, mut explanations) = (self.best_words(&prompts, decoding)?, Vec::new());
+        let (replies, mut explanations) = (self.best(dialogues, &prompts, decoding)?, Vec::new());
         for (prompts, replies) in prompts.chunks(decoding.batch_size).zip(replies.chunks(decoding.batch_size))
         {
             explanations.extend(self.explain_words(prompts, replies)?);
@@ -91,20 +92,30 @@ impl Run {
     pub(crate) fn explain_words(
         &self,
         examples: &[Example],
-        replies: &[Vec<WordId>],
+        replies: &[Candidate],
     ) -> Result<Vec<Explanation>> {
         let mut samples = self.preparer.samples(examples.par_iter());
         samples
             .iter_mut()
             .zip(replies)
-            .for_each(|(sample, words)| sample.reply = [&words[..], &[WordId::EOS]].concat());
-        let origins = self.model.origins(&samples)?;
-        let explain = |(example, sample, words, origins): (&Example, &Sample, &Vec<_>, Origins)| {
-            let reply = self.describe(words, example);
-            let said = self.pieces(&reply).into_iter().zip(words).zip(origins.words);
+            .for_each(|(sample, reply)| sample.reply = [&reply.words[..], &[WordId::EOS]].concat());
+        let origins = match self.model.network() {
+            Some(network) => Vec::from_iter(
+                network.origins(&samples)?.into_iter().map(|all| (all.drift_probability, all.words)),
+            ),
+            None => samples.iter().map(|sample| (None, offered_origins(sample))).collect(),
+        };
+        let explain = |(example, sample, candidate, (p_td, origins)): (
+            &Example,
+            &Sample,
+            &Candidate,
+            (Option<f32>, Vec<_>),
+        )| {
+            let reply = self.describe(candidate, example);
+            let said = pieces(&reply).into_iter().zip(&candidate.words).zip(origins);
             let said =
                 said.map(|((text, &word), origin)| Said { text, origin: self.origin(origin, word, example) });
-            let drift_probability = origins.drift_probability.filter(|_| self.settings().drifts());
+            let drift_probability = p_td.filter(|_| self.settings().drifts());
             Explanation {
                 why: Why { drift_probability, origins: said.collect() },
                 facts: sample.facts.iter().map(|fact| self.encoder().decode(fact, example)).collect(),
@@ -114,18 +125,6 @@ impl Run {
         Ok((examples, &samples, replies, origins).into_par_iter().map(explain).collect())
     }
 
-    /// The reply's text, cut after each word.
-    fn pieces(&self, Reply { text, words, .. }: &Reply) -> Vec<String> {
-        let mut start = 0;
-        let piece = |said: usize| {
-            let end = text
-                .floor_char_boundary(self.encoder().tokenizer().detokenize(&words[..said]).len())
-                .max(start);
-            text[std::mem::replace(&mut start, end)..end].to_owned()
-        };
-        (1..=words.len()).map(piece).collect()
-    }
-
     fn origin(&self, origin: wadai_models::Origin, word: WordId, example: &Example) -> Origin {
         use wadai_models::Origin::{Context, ContextDrift, Fact, FactDrift, Vocabulary};
         let preparer = &self.preparer;
@@ -133,7 +132,7 @@ impl Run {
             Vocabulary => return Origin::Vocabulary,
             Context => return Origin::Context,
             Fact(fact) => return Origin::Fact { fact },
-            ContextDrift if self.settings().model == ModelName::PmiDrifter => {
+            ContextDrift if self.settings().model.uses_new_words() => {
                 let strongest =
                     preparer.lexicon.as_ref().and_then(|l| l.strongest(&preparer.utterance(example), word));
                 strongest.map(|(from, _)| from)
@@ -154,4 +153,29 @@ impl Run {
         };
         Origin::Drift { from: self.encoder().spell(&from, example).concat() }
     }
+}
+
+/// A language model copies nothing, so all that can be told is which of its words were offered.
+fn offered_origins(sample: &Sample) -> Vec<wadai_models::Origin> {
+    let origin = |word| match (sample.context_drift.contains(word), sample.fact_drift.contains(word)) {
+        (true, _) => wadai_models::Origin::ContextDrift,
+        (_, true) => wadai_models::Origin::FactDrift,
+        _ => wadai_models::Origin::Vocabulary,
+    };
+    sample.reply.iter().map(origin).collect()
+}
+
+/// The reply's text, cut after each word. A word that the text has in another form joins the next piece.
+fn pieces(Reply { text, words, .. }: &Reply) -> Vec<String> {
+    let mut rest = text.as_str();
+    let piece = |word: &String| {
+        let mut ends = rest.char_indices().map(|(start, letter)| start + letter.len_utf8());
+        let end = ends.find(|&end| rest[..end].to_lowercase().ends_with(word.as_str()));
+        let piece;
+        (piece, rest) = rest.split_at(end.unwrap_or(0));
+        piece.to_owned()
+    };
+    let mut pieces = Vec::from_iter(words.iter().map(piece));
+    pieces.last_mut().into_iter().for_each(|last| last.push_str(rest));
+    pieces
 }

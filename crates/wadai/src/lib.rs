@@ -18,6 +18,7 @@ mod model_name;
 mod new_words;
 mod overrides;
 mod prepare;
+mod pretrained;
 mod reply;
 mod rerank;
 mod run;
@@ -42,6 +43,9 @@ pub use measure::{Measure, Measures};
 pub use model_name::ModelName;
 pub use new_words::PmiDrifterSettings;
 pub use overrides::Overrides;
+pub use pretrained::PretrainedSettings;
+#[cfg(feature = "pretrained")]
+pub use pretrained::load_language_model;
 pub use reply::Reply;
 pub use rerank::Reranking;
 pub use run::Run;

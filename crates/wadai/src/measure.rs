@@ -68,6 +68,7 @@ measures! {
     MeanLength: "mean_length", "Length", 1, "Words to a reply.";
     Coherence: "coherence", "Coh", 2, "The mean of each reply word's largest PMI with a word of the context or facts. Nonsense can score high.";
     ReplyPerplexity: "reply_perplexity", "Reply perplexity", 1, "The replies' perplexity under a trigram model of the training replies. Far above the references' it means nonsense; far below, dullness.";
+    UnsteeredPerplexity: "unsteered_perplexity", "Unsteered perplexity", 2, "The replies' perplexity per token under their own pretrained model, with no bonus and no words in its prompt.";
     NewWordHits: "new_word_hits", "New-word hits", 3, "The share of replies that name a content word of the reference that is in neither the context nor the facts.";
     PredictedWordUse: "predicted_word_use", "Predicted-word use", 4, "The share of the replies' words that the PMI lexicon predicted.";
     DriftWordsPerReply: "drift_words_per_reply", "Drift words", 2, "Drift words to a reply.";

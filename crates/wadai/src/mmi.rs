@@ -47,7 +47,7 @@ impl Run {
     /// lowest on a tie. With no dialogues, or without MMI, it is as it was.
     pub fn tune_lambda(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<Decoding> {
         let examples = tuning_share(&self.examples(dialogues).0);
-        self.tune_on(&examples, &self.n_best(&examples, decoding)?, decoding)
+        self.tune_on(&examples, &self.n_best(dialogues, &examples, decoding)?, decoding)
     }
 
     pub(crate) fn tune_on(
@@ -64,7 +64,7 @@ impl Run {
         for step in 0..=LAMBDA_STEPS {
             let mmi = Mmi { lambda: f32::from(step) / f32::from(LAMBDA_STEPS), ..mmi };
             let reply = |(list, example): (&Vec<_>, _)| {
-                self.encoder().spell(best(list, Some(Reranking::Mmi(mmi))), example).join(" ")
+                best(list, Some(Reranking::Mmi(mmi))).spell(self.encoder(), example).join(" ")
             };
             let score =
                 bleu.score(&Vec::from_iter(lists.iter().zip(examples).map(reply)), &references)?.score;
@@ -81,6 +81,7 @@ impl Run {
             )
         };
         let reverse = self.reverse.as_deref().ok_or_else(missing)?;
+        let network = reverse.model.network().ok_or_else(missing)?;
         let (ours, theirs) = (self.encoder().vocabulary(), reverse.encoder().vocabulary());
         let mut samples = Vec::new();
         for (example, list) in examples.iter().zip(&*lists) {
@@ -94,7 +95,7 @@ impl Run {
                 translate(last_turns(&example.context(), reverse.settings().corpus.context_turns));
             samples.extend(list.iter().map(|reply| reversed(utterance.clone(), translate(&reply.words))));
         }
-        let scores = reverse.model.rounded_log_likelihoods(&samples)?.into_iter().zip(&samples);
+        let scores = network.rounded_log_likelihoods(&samples)?.into_iter().zip(&samples);
         for (candidate, (log_prob, sample)) in lists.iter_mut().flatten().zip(scores) {
             candidate.backward = Some(Scored { log_prob: log_prob as f32, tokens: sample.reply.len() });
         }

@@ -28,13 +28,15 @@ pub enum ModelName {
     Pgn,
     /// A baseline that copies from the context and the facts.
     KgPgn,
+    /// A pretrained language model, drawn towards the words that `pmi-drifter` is offered. Nothing is trained.
+    Pretrained,
     /// A seq2seq from the reply to the utterance. It does not reply, but reranks others' replies by MMI.
     Reverse,
 }
 
 impl ModelName {
     /// Every model, the plainest first.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::S2s,
         Self::KgS2s,
         Self::Pgn,
@@ -42,6 +44,7 @@ impl ModelName {
         Self::TopicDrifter,
         Self::PmiReward,
         Self::PmiDrifter,
+        Self::Pretrained,
         Self::Reverse,
     ];
 
@@ -55,31 +58,39 @@ impl ModelName {
             Self::KgS2s => "kg-s2s",
             Self::Pgn => "pgn",
             Self::KgPgn => "kg-pgn",
+            Self::Pretrained => "pretrained",
             Self::Reverse => "reverse",
         }
     }
 
     /// Whether it reads facts.
     pub fn uses_facts(self) -> bool {
-        matches!(self, Self::TopicDrifter | Self::PmiDrifter | Self::KgS2s | Self::KgPgn)
+        self.uses_drift_words() || matches!(self, Self::KgS2s | Self::KgPgn)
     }
 
-    pub(crate) fn architecture(self) -> Architecture {
-        match self {
+    /// `None` for a model with no network of its own.
+    pub(crate) fn architecture(self) -> Option<Architecture> {
+        Some(match self {
             Self::TopicDrifter | Self::PmiDrifter => Architecture::TopicDrifter,
             Self::PmiReward | Self::S2s | Self::Reverse => Architecture::Seq2seq,
             Self::KgS2s => Architecture::KgSeq2seq,
             Self::Pgn => Architecture::Pointer,
             Self::KgPgn => Architecture::KgPointer,
-        }
+            Self::Pretrained => return None,
+        })
     }
 
     pub(crate) fn uses_drift_words(self) -> bool {
-        matches!(self, Self::TopicDrifter | Self::PmiDrifter)
+        self == Self::TopicDrifter || self.uses_new_words()
     }
 
     pub(crate) fn uses_predicted_words(self) -> bool {
-        matches!(self, Self::PmiReward | Self::PmiDrifter)
+        self == Self::PmiReward || self.uses_new_words()
+    }
+
+    /// Whether its drift words come from the lexicon too, and are only those that no source has.
+    pub(crate) fn uses_new_words(self) -> bool {
+        matches!(self, Self::PmiDrifter | Self::Pretrained)
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toml::de::{DeTable, Deserializer};
 
+use crate::pretrained::resolved;
 use crate::{Error, Result, Settings, hub};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
@@ -111,6 +112,9 @@ impl Overrides {
         let mut keys = Value::from(self.0);
         for pointer in PATHS {
             keys.pointer_mut(pointer).into_iter().for_each(|path| rebase(path, &file.with_file_name("")));
+        }
+        if let Some(Value::String(name)) = keys.pointer_mut("/pretrained/model") {
+            *name = resolved(name.as_ref(), &file.with_file_name("")).display().to_string();
         }
         Self::deserialize(keys).unwrap_or_default()
     }

@@ -35,7 +35,7 @@ impl Preparer {
         let Settings { model, topics, corpus, .. } = settings;
         let neighbours = model.uses_drift_words().then(|| neighbours(vectors, topics.reach(), cache));
         let lexicon = model.uses_predicted_words().then(|| match model {
-            ModelName::PmiDrifter => new_words::lexicon(settings, &encoder, train.iter()),
+            model if model.uses_new_words() => new_words::lexicon(settings, &encoder, train.iter()),
             _ => lexicon(&encoder, train, corpus.context_turns, settings.lexicon.min_count),
         });
         Ok(Self {
@@ -69,7 +69,9 @@ impl Preparer {
     /// The words that the lexicon predicts from.
     pub fn utterance(&self, example: &Example) -> Vec<WordId> {
         match self.settings.model {
-            ModelName::PmiDrifter => example.latest_content_words(self.settings.pmi_drifter.turns).collect(),
+            model if model.uses_new_words() => {
+                example.latest_content_words(self.settings.pmi_drifter.turns).collect()
+            }
             _ => example.context(),
         }
     }

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use wadai_corpus::{Dialogue, Example, ExampleReport, WordId};
+use wadai_corpus::{Dialogue, Example, ExampleReport};
 use wadai_decode::{Constraint, Scored};
+use wadai_models::Model;
 
 use crate::prepare::spell_topics;
 use crate::rerank::{Candidate, best};
+use crate::run::Speaker;
 use crate::{Decoding, DecodingChoices, ModelName, Reranking, Result, Run};
 
 /// A reply, and the words that its model was offered.
@@ -38,27 +40,39 @@ impl Run {
     pub fn check(&self, decoding: &Decoding) -> Result<()> {
         decoding.validate()?;
         decoding.check_model(self.settings())?;
-        decoding.steering.check(self.encoder())
+        decoding.steering.check(self.encoder(), self.settings().model)
     }
 
     /// A reply to each dialogue's last turn, and a count of what was cut from the dialogues. One with no
     /// [background](Dialogue::background) gets that of the training data.
     pub fn reply(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<(Vec<Reply>, ExampleReport)> {
         let (prompts, report) = self.preparer.encoder.prompts(&self.with_background(dialogues));
-        Ok((self.describe_all(&self.best_words(&prompts, decoding)?, &prompts), report))
+        Ok((self.describe_all(&self.best(dialogues, &prompts, decoding)?, &prompts), report))
     }
 
-    pub(crate) fn best_words(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<WordId>>> {
-        self.search(examples, decoding, |list| best(&list, decoding.reranking).to_vec())
+    /// A reply for each of the `examples`, which were made from `dialogues`.
+    pub(crate) fn best(
+        &self,
+        dialogues: &[Dialogue],
+        examples: &[Example],
+        decoding: &Decoding,
+    ) -> Result<Vec<Candidate>> {
+        self.search(dialogues, examples, decoding, |list| best(&list, decoding.reranking).clone())
     }
 
     /// All that the search gives for each example, before any reranking.
-    pub(crate) fn n_best(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<Candidate>>> {
-        self.search(examples, decoding, |list| list)
+    pub(crate) fn n_best(
+        &self,
+        dialogues: &[Dialogue],
+        examples: &[Example],
+        decoding: &Decoding,
+    ) -> Result<Vec<Vec<Candidate>>> {
+        self.search(dialogues, examples, decoding, |list| list)
     }
 
     fn search<T>(
         &self,
+        dialogues: &[Dialogue],
         examples: &[Example],
         decoding: &Decoding,
         keep: impl Fn(Vec<Candidate>) -> T,
@@ -66,12 +80,26 @@ impl Run {
         self.check(decoding)?;
         let mut kept = Vec::with_capacity(examples.len());
         for examples in examples.chunks(decoding.prompts_at_once()) {
-            kept.extend(self.search_batch(examples, decoding)?.into_iter().map(&keep));
+            let mut lists = match &self.model {
+                Speaker::Network(network) => self.search_batch(network, examples, decoding)?,
+                Speaker::Pretrained(model) => model.reply(&self.preparer, dialogues, examples, decoding)?,
+            };
+            match decoding.reranking {
+                Some(Reranking::Mmi(_)) => self.score_backward(examples, &mut lists)?,
+                Some(Reranking::Specific { .. }) => self.score_specificity(examples, &mut lists),
+                _ => {}
+            }
+            kept.extend(lists.into_iter().map(&keep));
         }
         Ok(kept)
     }
 
-    fn search_batch(&self, examples: &[Example], decoding: &Decoding) -> Result<Vec<Vec<Candidate>>> {
+    fn search_batch(
+        &self,
+        network: &Model,
+        examples: &[Example],
+        decoding: &Decoding,
+    ) -> Result<Vec<Vec<Candidate>>> {
         let (Decoding { search, steering, seed, .. }, preparer) = (decoding, &self.preparer);
         let samples = preparer.samples(examples.par_iter());
         let rules = examples
@@ -80,40 +108,43 @@ impl Run {
             .map(|(example, sample)| steering.rules(preparer, example, sample, *seed));
         let rules = Vec::from_iter(rules);
         let rules = Vec::from_iter(rules.iter().map(|rules| rules as &dyn Constraint));
-        let generated = self.model.reply_under(&samples, &rules, search, *seed)?;
-
-        let wants_pmi = matches!(decoding.reranking, Some(Reranking::Specific { .. }));
-        let lexicon = preparer.lexicon.as_ref().filter(|_| wants_pmi);
-        let candidates = |(example, list): (_, Vec<wadai_models::Reply>)| {
-            let utterance = preparer.utterance(example);
-            Vec::from_iter(list.into_iter().map(|reply| Candidate {
-                forward: Scored {
-                    log_prob: reply.log_prob,
-                    tokens: reply.words.len() + usize::from(reply.ended),
-                },
-                backward: None,
-                specificity: lexicon.map_or(0., |lexicon| lexicon.specificity(&utterance, &reply.words)),
-                words: reply.words,
-            }))
+        let generated = network.reply_under(&samples, &rules, search, *seed)?;
+        let candidate = |reply: wadai_models::Reply| Candidate {
+            forward: Scored {
+                log_prob: reply.log_prob,
+                tokens: reply.words.len() + usize::from(reply.ended),
+            },
+            backward: None,
+            specificity: 0.,
+            words: reply.words,
+            written: None,
         };
-        let mut lists = Vec::from_iter(examples.iter().zip(generated).map(candidates));
-        if decoding.mmi().is_some() {
-            self.score_backward(examples, &mut lists)?;
+        Ok(generated.into_iter().map(|list| list.into_iter().map(candidate).collect()).collect())
+    }
+
+    fn score_specificity(&self, examples: &[Example], lists: &mut [Vec<Candidate>]) {
+        let Some(lexicon) = &self.preparer.lexicon else { return };
+        for (example, list) in examples.iter().zip(lists) {
+            let utterance = self.preparer.utterance(example);
+            list.iter_mut()
+                .for_each(|reply| reply.specificity = lexicon.specificity(&utterance, &reply.words));
         }
-        Ok(lists)
     }
 
-    pub(crate) fn describe_all(&self, replies: &[Vec<WordId>], examples: &[Example]) -> Vec<Reply> {
-        (replies, examples).into_par_iter().map(|(words, example)| self.describe(words, example)).collect()
+    pub(crate) fn describe_all(&self, replies: &[Candidate], examples: &[Example]) -> Vec<Reply> {
+        (replies, examples).into_par_iter().map(|(reply, example)| self.describe(reply, example)).collect()
     }
 
-    pub(crate) fn describe(&self, words: &[WordId], example: &Example) -> Reply {
+    pub(crate) fn describe(&self, reply: &Candidate, example: &Example) -> Reply {
         let (encoder, preparer) = (self.encoder(), &self.preparer);
         let [topic_words, drift_words] = spell_topics(&preparer.topics(example, None), example, encoder);
         let is_rewarded = self.settings().model == ModelName::PmiReward;
         Reply {
-            text: encoder.decode(words, example),
-            words: encoder.spell(words, example),
+            text: reply
+                .written
+                .as_ref()
+                .map_or_else(|| encoder.decode(&reply.words, example), |written| written.text.clone()),
+            words: reply.spell(encoder, example),
             topic_words,
             drift_words,
             predicted_words: encoder

@@ -1,7 +1,7 @@
 //! Choosing one reply from those that a search gives.
 
 use serde::{Deserialize, Serialize};
-use wadai_corpus::WordId;
+use wadai_corpus::{Encoder, Example, WordId};
 use wadai_decode::{Mmi, Scored, min_bayes_risk};
 
 /// How one of several replies is chosen.
@@ -26,6 +26,7 @@ pub enum Reranking {
 /// A reply of an N-best list, with the scores that its reranking needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Candidate {
+    /// A language model's words that the example has no id for are [`WordId::UNK`].
     pub words: Vec<WordId>,
     /// `log P(R | Q)`
     pub forward: Scored,
@@ -33,10 +34,34 @@ pub(crate) struct Candidate {
     pub backward: Option<Scored>,
     /// Its sentence-level PMI, from a model with a lexicon.
     pub specificity: f32,
+    /// From a language model, whose text cannot be had from the words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
 }
 
-/// The words of the best of `list`: by `reranking`, or else the first.
-pub(crate) fn best(list: &[Candidate], reranking: Option<Reranking>) -> &[WordId] {
+/// A reply as a language model wrote it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Written {
+    pub text: String,
+    pub ended: bool,
+}
+
+impl Candidate {
+    /// Its words, as `encoder` splits text.
+    pub fn spell(&self, encoder: &Encoder, example: &Example) -> Vec<String> {
+        match &self.written {
+            Some(written) => encoder.tokenizer().tokenize(&written.text),
+            None => encoder.spell(&self.words, example),
+        }
+    }
+
+    fn has_ended(&self) -> bool {
+        self.written.as_ref().map_or(self.forward.tokens > self.words.len(), |written| written.ended)
+    }
+}
+
+/// The best of `list`, which is not empty: by `reranking`, or else the first.
+pub(crate) fn best(list: &[Candidate], reranking: Option<Reranking>) -> &Candidate {
     let place = reranking.and_then(|reranking| match reranking {
         Reranking::Mmi(mmi) => {
             mmi.best(list.iter().map_while(|reply| Some((reply.forward, reply.backward?))))
@@ -50,12 +75,11 @@ pub(crate) fn best(list: &[Candidate], reranking: Option<Reranking>) -> &[WordId
                 fluency + specificity * reply.specificity + word_reward * reply.words.len() as f32
             };
             // A reply that ran into the limit on length stops in mid-sentence.
-            let rank =
-                |place: usize| (list[place].forward.tokens > list[place].words.len(), score(&list[place]));
+            let rank = |place: usize| (list[place].has_ended(), score(&list[place]));
             (0..list.len()).reduce(|best, next| if rank(next) > rank(best) { next } else { best })
         }
     });
-    list.get(place.unwrap_or(0)).map_or(&[], |candidate| &candidate.words)
+    &list[place.unwrap_or(0)]
 }
 
 /// Its distinct words and bigrams, in order.
@@ -78,7 +102,13 @@ mod tests {
 
     fn reply(words: &[u32], log_prob_each: f32, specificity: f32) -> Candidate {
         let forward = Scored { log_prob: log_prob_each * (words.len() + 1) as f32, tokens: words.len() + 1 };
-        Candidate { words: words.iter().copied().map(WordId).collect(), forward, backward: None, specificity }
+        Candidate {
+            words: words.iter().copied().map(WordId).collect(),
+            forward,
+            backward: None,
+            specificity,
+            written: None,
+        }
     }
 
     #[test]
@@ -89,7 +119,7 @@ mod tests {
             reply(&[6, 7, 8], -3., 0.),
             reply(&[7, 8, 9, 10], -4., 0.),
         ];
-        let length = |list: &[_], reranking| best(list, Some(reranking)).len();
+        let length = |list: &[_], reranking| best(list, Some(reranking)).words.len();
         let specific = |specificity, word_reward| Reranking::Specific { specificity, word_reward };
         let all = [specific(0., 0.), specific(0.5, 0.), Reranking::Consensus, specific(0., 2.)];
         assert_eq!(all.map(|reranking| length(&list, reranking)), [1, 2, 3, 4]);

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use wadai_corpus::{Dialogue, Document, Encoder, Example, ExampleReport};
-use wadai_models::{History, Model};
+use wadai_models::{Config, History, Model};
 
 use crate::prepare::Preparer;
+use crate::pretrained::Pretrained;
 use crate::seen::Seen;
 use crate::{Compute, Result, Settings};
 
@@ -18,7 +19,7 @@ use crate::{Compute, Result, Settings};
 /// [`install`](rayon::ThreadPool::install), or else the global one.
 pub struct Run {
     pub(crate) preparer: Preparer,
-    pub(crate) model: Model,
+    pub(crate) model: Speaker,
     /// For MMI.
     pub(crate) reverse: Option<Arc<Run>>,
     pub(crate) history: History,
@@ -26,6 +27,38 @@ pub struct Run {
     /// The facts that every training dialogue was given, for dialogues that bring none in their place.
     pub(crate) background: Document,
     pub(crate) seen: Seen,
+}
+
+/// What makes a run's replies.
+pub(crate) enum Speaker {
+    Network(Box<Model>),
+    Pretrained(Box<Pretrained>),
+}
+
+impl Speaker {
+    /// What `make` makes of the `network`, or with none, the language model that `settings` name.
+    pub fn new(
+        settings: &Settings,
+        network: Option<Config>,
+        make: impl FnOnce(Config) -> Result<Model>,
+    ) -> Result<Self> {
+        Ok(match network {
+            Some(network) => make(network)?.into(),
+            None => {
+                Self::Pretrained(Pretrained::load(&settings.pretrained.clone().unwrap_or_default())?.into())
+            }
+        })
+    }
+
+    pub fn network(&self) -> Option<&Model> {
+        if let Self::Network(model) = self { Some(model) } else { None }
+    }
+}
+
+impl From<Model> for Speaker {
+    fn from(model: Model) -> Self {
+        Self::Network(model.into())
+    }
 }
 
 impl fmt::Debug for Run {
@@ -43,9 +76,10 @@ impl Run {
         Ok(replies.into_iter().map(|reply| reply.text).collect())
     }
 
-    /// The same run, replying and scoring where and how `compute` says.
+    /// The same run, replying and scoring where and how `compute` says. A pretrained model stays on the CPU.
     pub fn on(self, compute: &Compute) -> Result<Self> {
-        Ok(Self { model: compute.place(self.model)?, ..self })
+        let Speaker::Network(model) = self.model else { return Ok(self) };
+        Ok(Self { model: compute.place(*model)?.into(), ..self })
     }
 
     /// The settings that it was trained with.

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use wadai_models::{Architecture, Config, Objective, Reward, Schedule, Seed, TrainSettings};
 use wadai_topic_drift::BrokenWords;
 
-use crate::{Error, ModelName, Overrides, PmiDrifterSettings, Result};
+use crate::{Error, ModelName, Overrides, PmiDrifterSettings, PretrainedSettings, Result};
+
+const HIDDEN: usize = 128;
 
 /// How the PMI lexicon predicts a reply's words, Eq. (P2).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +56,9 @@ pub struct Settings {
     pub lexicon: LexiconSettings,
     /// What sets `pmi-drifter` apart.
     pub pmi_drifter: PmiDrifterSettings,
+    /// The language model of `pretrained`, and how it is steered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pretrained: Option<PretrainedSettings>,
     /// The objective and the optimiser.
     pub training: TrainSettings,
 }
@@ -71,7 +76,7 @@ impl Settings {
             model,
             from: None,
             seed: Seed::default(),
-            hidden: 128,
+            hidden: HIDDEN,
             vectors: None,
             skip_broken_words: false,
             data: Default::default(),
@@ -79,6 +84,7 @@ impl Settings {
             topics: Default::default(),
             lexicon: Default::default(),
             pmi_drifter: Default::default(),
+            pretrained: (model == ModelName::Pretrained).then(Default::default),
             training: Default::default(),
         };
         let training = &mut settings.training;
@@ -93,6 +99,7 @@ impl Settings {
                 training.objective =
                     Objective { switch_weight: 0., drift_copying: 1., by_word: true, ..Default::default() };
             }
+            ModelName::Pretrained => settings.lexicon.predicted_words = 20,
             _ => {}
         }
         settings.without_unused()
@@ -131,8 +138,12 @@ impl Settings {
         if !self.model.uses_predicted_words() {
             (self.lexicon, objective.reward) = (Default::default(), None);
         }
-        if self.model != ModelName::PmiDrifter {
+        if !self.model.uses_new_words() {
             self.pmi_drifter = Default::default();
+        }
+        match self.model {
+            ModelName::Pretrained => (self.hidden, self.training) = (HIDDEN, Default::default()),
+            _ => self.pretrained = None,
         }
         self
     }
@@ -142,15 +153,20 @@ impl Settings {
         self.corpus.validate()?;
         self.topics.validate()?;
         self.training.validate()?;
-        self.network(self.corpus.vocabulary_size, self.topics.dimension).validate()?;
+        self.network(self.corpus.vocabulary_size, self.topics.dimension)
+            .iter()
+            .try_for_each(Config::validate)?;
+        self.pretrained.iter().try_for_each(PretrainedSettings::validate)?;
         self.pmi_drifter.validate()?;
-        let fewest = usize::from(self.model != ModelName::PmiDrifter);
+        let fewest = usize::from(!self.model.uses_new_words());
         let problem = if !(fewest..=1000).contains(&self.lexicon.predicted_words) {
             format!("`predicted_words` must be from {fewest} to 1,000")
         } else if self.lexicon.min_count == 0 {
             "`min_count` must be at least 1".into()
         } else if self.training.objective.reward.is_some() && !self.model.uses_predicted_words() {
             format!("{} has no reward, so `alpha` and `tau` do not apply; they are pmi-reward's", self.model)
+        } else if self.pretrained.is_some() != (self.model == ModelName::Pretrained) {
+            "a language model and its settings go with --model pretrained, and with no other".into()
         } else if !self.model.uses_facts() && (self.corpus.facts > 0 || !self.data.facts.is_empty()) {
             format!("{} reads no facts", self.model)
         } else {
@@ -173,6 +189,7 @@ impl Settings {
     /// The same settings for any working folder, as a run stores them.
     pub(crate) fn with_absolute_paths(&self) -> Result<Self> {
         let mut settings = self.clone();
+        settings.pretrained.iter_mut().try_for_each(PretrainedSettings::locate)?;
         for path in settings.paths() {
             *path = std::path::absolute(&path).map_err(Error::file(path))?;
         }
@@ -196,15 +213,16 @@ impl Settings {
         differences("", &before, &now)
     }
 
-    pub(crate) fn network(&self, vocabulary: usize, embedding: usize) -> Config {
-        let config = Config::new(self.model.architecture(), vocabulary, embedding, self.hidden);
-        match (self.model, self.pmi_drifter) {
+    /// `None` for a pretrained model.
+    pub(crate) fn network(&self, vocabulary: usize, embedding: usize) -> Option<Config> {
+        let config = Config::new(self.model.architecture()?, vocabulary, embedding, self.hidden);
+        Some(match (self.model, self.pmi_drifter) {
             (ModelName::PmiDrifter, PmiDrifterSettings { step_gate, narrow_output, .. }) => {
                 let architecture = if step_gate { Architecture::StepDrifter } else { config.architecture };
                 Config { architecture, narrow_output, ..config }
             }
             _ => config,
-        }
+        })
     }
 }
 

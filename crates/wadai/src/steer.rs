@@ -12,7 +12,7 @@ use wadai_models::{Sample, Seed};
 
 use crate::new_words::Stems;
 use crate::prepare::Preparer;
-use crate::{Error, Result};
+use crate::{Error, ModelName, Result};
 
 /// A word that is wished for gains this much log-probability, times the square of the words that the reply has
 /// gone without it. So it comes where it fits, or else within about a dozen words.
@@ -82,9 +82,9 @@ impl TryFrom<serde_json::Value> for Drift {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Steering {
-    /// For a model that has drift words.
+    /// For a model that has drift words. A pretrained model's bonuses are multiplied by twice the share.
     pub drift: Drift,
-    /// Every reply is led to say each of these words, which the vocabulary must have.
+    /// Every reply is led to say each of these words, which the vocabulary must have unless the model is pretrained.
     pub towards: Vec<String>,
     /// No reply says any of these words or phrases.
     pub avoid: Vec<String>,
@@ -105,10 +105,10 @@ pub(crate) struct Rules<'a> {
 
 impl Steering {
     /// Names a word that replies cannot be led towards.
-    pub(crate) fn check(&self, encoder: &Encoder) -> Result<()> {
+    pub(crate) fn check(&self, encoder: &Encoder, model: ModelName) -> Result<()> {
         let words = |text: &String| encoder.tokenizer().tokenize(text);
         for word in self.towards.iter().flat_map(words) {
-            if encoder.vocabulary().id(&word).is_none() {
+            if model != ModelName::Pretrained && encoder.vocabulary().id(&word).is_none() {
                 return Err(Error::Setting(format!(
                     "the run cannot be led towards {word:?}: it has no such word"
                 )));
@@ -164,15 +164,19 @@ impl Constraint for Rules<'_> {
                 |word: &TokenId| !reply.contains(word) && self.wishes.iter().any(|wish| *wish == [*word]);
             said.map(|word| TokenId(word.0)).filter(|word| !is_owed(word)).for_each(|word| next.ban(word));
         }
-        // Each wish that comes true starts the count again, lest the words pile up.
         let granted =
             Vec::from_iter(self.wishes.iter().map(|wish| reply.iter().position(|word| wish.contains(word))));
-        let waited = reply.len() - granted.iter().flatten().max().map_or(0, |last| last + 1);
-        for (wish, _) in
-            self.wishes.iter().zip(granted).filter(|(_, place)| place.is_none() && waited < PATIENCE)
-        {
-            wish.iter().for_each(|&word| next.boost(word, URGING * ((waited + 1) as f32).powi(2)));
+        let Some(urge) = urging(&granted, reply.len()) else { return };
+        for (wish, _) in self.wishes.iter().zip(granted).filter(|(_, place)| place.is_none()) {
+            wish.iter().for_each(|&word| next.boost(word, urge));
             next.ban(TokenId(WordId::EOS.0));
         }
     }
+}
+
+/// The boost for a word still wished for, unless patience has run out. `granted` has the place of each wish in a
+/// reply of this `length`. Each that comes true starts the count again, lest the words pile up.
+pub(crate) fn urging(granted: &[Option<usize>], length: usize) -> Option<f32> {
+    let waited = length - granted.iter().flatten().max().map_or(0, |last| last + 1);
+    (waited < PATIENCE).then(|| URGING * ((waited + 1) as f32).powi(2))
 }

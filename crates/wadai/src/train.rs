@@ -8,6 +8,7 @@ use wadai_models::{Alone, Event, Group, History, Model, Trainer, Training};
 use crate::material::{Examples, Material};
 use crate::new_words::stays_to_a_drift;
 use crate::prepare::Preparer;
+use crate::run::Speaker;
 use crate::seen::Seen;
 use crate::{Compute, Error, ModelName, Result, Run, Settings};
 
@@ -100,6 +101,7 @@ impl Run {
             let examples = Examples::new(run.encoder(), material.corpus);
             return Ok((run, examples.into()));
         }
+
         let (made, encoder) = (material.vectors(settings)?, material.encoder(settings)?.clone());
         let (vectors, words, corpus) = (&made.vectors, encoder.vocabulary().len(), material.corpus);
         report(Progress::Words {
@@ -115,14 +117,16 @@ impl Run {
         if rewards && preparer.lexicon.as_ref().is_some_and(|lexicon| lexicon.association_count() == 0) {
             return Err(Error::EmptyLexicon { min_count: settings.lexicon.min_count });
         }
-        let model = Model::new(settings.network(words, vectors.dimension()), settings.seed)?;
-        let model = compute.place(model.with_word_vectors(|word| vectors.get(word))?)?;
+        let network = settings.network(words, vectors.dimension());
+        let model = Speaker::new(settings, network, |network| {
+            compute.place(Model::new(network, settings.seed)?.with_word_vectors(|word| vectors.get(word))?)
+        })?;
 
         let run = Self {
             preparer,
             model,
             reverse: None,
-            history: History::default(),
+            history: History { finished: network.is_none(), ..History::default() },
             data: Some(corpus.path().to_owned()),
             background: corpus.split(Split::Train)[0].background.clone(),
             seen: Seen::new(corpus),
@@ -137,13 +141,14 @@ impl Run {
         examples: &Examples,
         drive: impl for<'a> FnOnce(&mut Training<'a>, &'a dyn Group) -> Result<()>,
     ) -> Result<()> {
+        let Speaker::Network(network) = &mut self.model else { return Ok(()) };
         let Settings { training: mut settings, seed, model, .. } = self.preparer.settings;
         let (train, valid) =
             (self.preparer.training_set(&examples.train.0), self.preparer.dataset(&examples.valid.0));
         if model == ModelName::PmiDrifter {
             settings.objective.drift_emphasis *= stays_to_a_drift(&train, examples.train.0.len());
         }
-        let mut training = Training::new(Trainer::new(&mut self.model, settings)?, &train, &valid, seed)?;
+        let mut training = Training::new(Trainer::new(network, settings)?, &train, &valid, seed)?;
         drive(&mut training, group)?;
         self.history = training.history().clone();
         Ok(())

@@ -9,6 +9,7 @@ use wadai_models::{History, TrainSettings};
 
 use crate::material::Material;
 use crate::prepare::Preparer;
+use crate::run::Speaker;
 use crate::seen::Seen;
 use crate::store::settings_of;
 use crate::{Compute, Error, Overrides, Progress, Result, Run, Settings};
@@ -64,6 +65,10 @@ impl Run {
         report: &mut dyn FnMut(Progress),
     ) -> Result<Self> {
         let Self { preparer: base, model, seen, .. } = Self::load(from)?;
+        let Speaker::Network(model) = model else {
+            let conflict = "it steers a pretrained model, and has no weights of its own".into();
+            return Err(Error::Unsuited { path: from.to_owned(), conflicts: vec![conflict] });
+        };
         settings.require_suits(from, &base.settings)?;
         let (corpus, own) = (material.corpus, material.encoder(settings)?);
         let [theirs, ours] = [&base.encoder, own].map(Encoder::tokenizer);
@@ -77,7 +82,7 @@ impl Run {
         report(Progress::Inherited { tokenizer: ours, words, new_words: words - known });
         Ok(Self {
             preparer: Preparer { settings: settings.clone(), encoder, ..base },
-            model: compute.place(model.with_more_words(words - known, settings.seed)?)?,
+            model: compute.place(model.with_more_words(words - known, settings.seed)?)?.into(),
             reverse: None,
             history: History::default(),
             data: Some(corpus.path().to_owned()),

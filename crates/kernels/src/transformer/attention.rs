@@ -116,7 +116,7 @@ impl SimdOp for Attend<'_> {
             for (weight, &entry) in weights[query.visible..].iter_mut().zip(query.later) {
                 *weight = dot(isa, row(&vectors, at, width), self.part(entry, self.head));
             }
-            Softmax::new_mut(&mut weights[..query.visible + query.later.len()]).eval(isa);
+            Softmax::new_mut(&mut weights[..query.visible + query.later.len()]).dispatch();
             for (&weight, &entry) in weights[query.visible..].iter().zip(query.later) {
                 add_scaled(isa, result, weight, self.part(entry, heads.shared + self.head));
             }

@@ -168,6 +168,8 @@ impl Lineup {
             "each of the seeds must be given once".into()
         } else if plan.dialogues == Some(0) {
             "`dialogues` must be at least 1".into()
+        } else if plan.examples == Some(0) {
+            "`examples` must be at least 1".into()
         } else {
             return Ok(());
         };

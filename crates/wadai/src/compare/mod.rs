@@ -97,7 +97,7 @@ impl CompareFolder {
     pub fn export(&self, plan: &Plan, corpus: &Corpus, compute: &Compute) -> Result<usize> {
         let ([drifter, rewarded], (dialogues, _)) = (Lineup::new(plan)?.judge, plan.dialogues_of(corpus)?);
         let judge = Judge::fit(&mut Material::new(corpus, &compute.cache), &drifter, &rewarded)?;
-        let exam = Exam::new(&judge, &dialogues)?;
+        let exam = Exam::new(&judge, &dialogues, plan.examples)?;
         examples::export(self, &exam, &dialogues, &examples::describe(&exam, &dialogues))?;
         Ok(exam.items.len())
     }
@@ -115,7 +115,7 @@ impl CompareFolder {
         let (lineup, (dialogues, split)) = (Lineup::new(plan)?, plan.dialogues_of(corpus)?);
         let ([drifter, rewarded], mut material) = (&lineup.judge, Material::new(corpus, &compute.cache));
         let judge = Judge::fit(&mut material, drifter, rewarded)?;
-        let exam = &Exam::new(&judge, &dialogues)?;
+        let exam = &Exam::new(&judge, &dialogues, plan.examples)?;
         let mut table = Table::new(exam, examples::describe(exam, &dialogues));
         plan.external.iter().try_for_each(|other| self.spare(&other.replies))?;
         examples::export(self, exam, &dialogues, &table.examples)?;
@@ -124,7 +124,7 @@ impl CompareFolder {
         for row in
             lineup.contenders.iter().filter(|row| judge.encoder().resized(&row.settings.corpus).is_some())
         {
-            row.decoding.steering.check(judge.encoder())?;
+            row.decoding.steering.check(judge.encoder(), row.settings.model)?;
         }
         for other in &plan.external {
             let replies = other.read(exam, drifter.data.encoding)?;

@@ -21,7 +21,7 @@ pub struct Plan {
     /// The settings that all systems share, as far as their models have them: the rest of the file.
     #[serde(skip)]
     pub shared: Overrides,
-    /// The models to train. By default the shared `model`, or else every one.
+    /// The models to train. By default the shared `model`, or else every one that needs no download.
     pub systems: Option<Vec<System>>,
     /// Replies that were made elsewhere.
     pub external: Vec<External>,
@@ -37,6 +37,8 @@ pub struct Plan {
     pub split: Option<Split>,
     /// Scores only this many of its dialogues, evenly spaced.
     pub dialogues: Option<usize>,
+    /// Scores only this many of their replies, evenly spaced.
+    pub examples: Option<usize>,
     /// The decoding that all systems share, as far as their methods have each choice.
     pub decoding: DecodingChoices,
 }
@@ -142,7 +144,10 @@ impl Plan {
         let models = match &self.systems {
             Some(systems) => return Ok(systems.clone()),
             None if self.shared.has("model") => vec![self.shared.over(&Settings::default())?.model],
-            None => ModelName::ALL.into_iter().filter(|&model| model != ModelName::Reverse).collect(),
+            None => ModelName::ALL
+                .into_iter()
+                .filter(|model| !matches!(model, ModelName::Pretrained | ModelName::Reverse))
+                .collect(),
         };
         models.into_iter().map(|model| model.as_str().parse()).collect()
     }

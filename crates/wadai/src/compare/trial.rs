@@ -3,20 +3,23 @@
 use std::mem::discriminant;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use wadai_corpus::{Dialogue, Example, Split, WordId};
+use wadai_corpus::{Dialogue, Example, Split};
 use wadai_models::Seed;
 
 use super::lineup::Contender;
 use super::{CompareFolder, Comparison, News, Trial};
-use crate::evaluate::Expectations;
+use crate::evaluate::{Expectations, perplexity, unknown_share};
 use crate::judge::{Exam, Marks, Words};
 use crate::material::Material;
 use crate::mmi::tuning_share;
 use crate::rerank::{Candidate, best};
-use crate::{Compute, Decoding, Error, ModelName, Result, Run, Settings, Why, evenly_spaced};
+use crate::{Compute, Decoding, Error, Measure, ModelName, Result, Run, Settings, Why, evenly_spaced};
 
 /// About how many hypotheses are decoded between saves. It bounds what a stop can lose.
 const ROWS_TO_A_SAVE: usize = 20_000;
+
+/// Some examples, after what tells them from all others and the dialogues that they were made from.
+type Scored<'a> = (&'a str, &'a [Dialogue], &'a [Example]);
 
 /// What every trial needs.
 pub(super) struct Trials<'a> {
@@ -52,30 +55,35 @@ impl Trials<'_> {
         (self.report)(News::Replying { row: &contender.name, seed });
         let mut decoding = contender.choices.decoding(run.settings())?;
         if contender.choices.tunes_lambda() {
-            let examples = tuning_share(&run.examples(self.material.corpus.split(Split::Valid)).0);
-            let lists = self.n_best((&run, &models), ("tuning", &examples), &decoding)?;
+            let dialogues = self.material.corpus.split(Split::Valid);
+            let examples = tuning_share(&run.examples(dialogues).0);
+            let lists = self.n_best((&run, &models), ("tuning", dialogues, &examples), &decoding)?;
             decoding = run.tune_on(&examples, &lists, &decoding)?;
         }
 
         let (dialogues, split) = self.dialogues;
         let (examples, report) = run.examples(dialogues);
-        let scored = format!("{:x} {}", self.material.corpus.checksum(split), dialogues.len());
-        let lists = self.n_best((&run, &models), (&scored, &examples), &decoding)?;
-        let ids = Vec::from_iter(lists.iter().map(|list| best(list, decoding.reranking).to_vec()));
-        let words = ids.iter().zip(&examples).map(|(ids, example)| run.encoder().spell(ids, example));
+        let (all, unknown_share) = (examples.len(), unknown_share(&examples, &report));
+        let examples = self.exam.share_of(examples);
+        let share = if examples.len() < all { format!(" {}", examples.len()) } else { String::new() };
+        let scored = format!("{:x} {}{share}", self.material.corpus.checksum(split), dialogues.len());
+        let lists = self.n_best((&run, &models), (&scored, dialogues, &examples), &decoding)?;
+        let chosen = Vec::from_iter(lists.iter().map(|list| best(list, decoding.reranking).clone()));
+        let words = chosen.iter().zip(&examples).map(|(reply, example)| reply.spell(run.encoder(), example));
         let replies = self.exam.words_of(run.encoder(), words)?;
         let entry = self.folder.cache().portable_entry(|| (identity(&run), &scored, self.compute.is_exact()));
-        let expectations: Expectations = entry.or_compute_json(|| run.expectations(&examples, &report))?;
+        let expectations: Expectations = entry.or_compute_json(|| run.expectations(&examples))?;
         Ok(Outcome {
             marks: [
                 self.exam.mark(&replies)?,
                 expectations.mark(self.exam),
-                run.mark_own_drift(&examples, &ids),
+                run.mark_own_drift(&examples, &chosen),
+                self.mark_unsteered(&run, (&scored, dialogues, &examples), &chosen)?,
             ]
             .concat(),
             replies,
-            unknown_share: expectations.unknown_share,
-            whys: whys(&run, &examples, &ids)?,
+            unknown_share,
+            whys: whys(&run, &examples, &chosen)?,
             trial: Trial { seed, run: place, history: run.history().clone(), decoding: decoding.to_string() },
         })
     }
@@ -86,12 +94,12 @@ impl Trials<'_> {
         self.folder.run(row, &settings, (self.compute, &mut self.material), self.stop, self.report)
     }
 
-    /// Lists are kept before they are reranked, so another lambda costs nothing. Each pair has what tells its
-    /// second part from all others.
+    /// Lists are kept before they are reranked, so another lambda costs nothing. `models` tells the run from all
+    /// others.
     fn n_best(
         &self,
         (run, models): (&Run, &str),
-        (scored, examples): (&str, &[Example]),
+        (scored, dialogues, examples): Scored,
         decoding: &Decoding,
     ) -> Result<Vec<Vec<Candidate>>> {
         let Decoding { search, steering, reranking, seed, .. } = decoding;
@@ -107,10 +115,28 @@ impl Trials<'_> {
                 self.folder
                     .cache()
                     .portable_entry(|| key)
-                    .or_compute_json(|| run.n_best(examples, decoding))?,
+                    .or_compute_json(|| run.n_best(dialogues, examples, decoding))?,
             );
         }
         Ok(lists)
+    }
+
+    fn mark_unsteered(
+        &self,
+        run: &Run,
+        (scored, dialogues, examples): Scored,
+        replies: &[Candidate],
+    ) -> Result<Marks> {
+        if run.model.network().is_some() {
+            return Ok(Marks::new());
+        }
+        let key = || (identity(run), scored, format!("{replies:?}"));
+        let likelihoods = self
+            .folder
+            .cache()
+            .portable_entry(key)
+            .or_compute_json(|| run.unsteered(dialogues, examples, replies))?;
+        Ok(Marks::from_iter(perplexity(Measure::UnsteeredPerplexity, &likelihoods)))
     }
 
     fn check_stop(&self) -> Result<()> {
@@ -118,7 +144,7 @@ impl Trials<'_> {
     }
 }
 
-fn whys(run: &Run, examples: &[Example], replies: &[Vec<WordId>]) -> Result<Vec<(usize, Why)>> {
+fn whys(run: &Run, examples: &[Example], replies: &[Candidate]) -> Result<Vec<(usize, Why)>> {
     let places =
         Vec::from_iter(evenly_spaced(&Vec::from_iter(0..examples.len()), Comparison::EXPLAINED).copied());
     let (examples, replies): (Vec<_>, Vec<_>) =

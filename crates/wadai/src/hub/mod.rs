@@ -10,7 +10,7 @@
 //! ```no_run
 //! use wadai::hub;
 //!
-//! let folder = hub::folder("hf:distilbert/distilgpt2", hub::LANGUAGE_MODEL)?;
+//! let folder = hub::folder("hf:distilbert/distilgpt2", &["config.json", "*.safetensors"])?;
 //! assert!(folder.join("model.safetensors").exists());
 //! # Ok::<(), wadai::Error>(())
 //! ```
@@ -27,19 +27,6 @@ use crate::{Error, Result};
 use fetch::fetch;
 
 const PREFIX: &str = "hf:";
-
-/// The files of a language model, for [`folder`]: its settings, its tokeniser and its safetensors weights.
-pub const LANGUAGE_MODEL: &[&str] = &[
-    "config.json",
-    "generation_config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "chat_template.jinja",
-    "model.safetensors",
-    "model.safetensors.index.json",
-    "model-*-of-*.safetensors",
-];
 
 /// Why a name could not be fetched. None holds a token, or any text that the server sent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -10,7 +10,7 @@ use wadai_topic_drift::{DriftLabel, Topics};
 use super::{Judge, source};
 use crate::Measure::{self, *};
 use crate::prepare::{drift_words, last_turns};
-use crate::{Error, Result};
+use crate::{Error, Result, evenly_spaced};
 
 /// Text is scored as the judge's words, which are already split and in lower case.
 const BLEU: Bleu = Bleu { tokeniser: Tokeniser::None, lowercase: false, max_order: 4 };
@@ -26,6 +26,7 @@ pub(crate) type Marks = Vec<(Measure, Tally)>;
 pub(crate) struct Exam<'a> {
     pub judge: &'a Judge,
     pub items: Vec<Item>,
+    most: Option<usize>,
     resampler: Resampler,
 }
 
@@ -66,8 +67,9 @@ impl Item {
 }
 
 impl<'a> Exam<'a> {
-    pub fn new(judge: &'a Judge, dialogues: &[Dialogue]) -> Result<Self> {
-        let (examples, _) = judge.encoder.examples(dialogues);
+    /// On every reply of `dialogues`, or on at `most` so many.
+    pub fn new(judge: &'a Judge, dialogues: &[Dialogue], most: Option<usize>) -> Result<Self> {
+        let examples = thinned(judge.encoder.examples(dialogues).0, most);
         if examples.is_empty() {
             return Err(Error::NothingToScore);
         }
@@ -79,7 +81,12 @@ impl<'a> Exam<'a> {
                 predictor.as_mut().map(|p| p.predict(last_turns(&example.context(), turns), count));
             Item::new(judge, example, predicted.unwrap_or_default())
         });
-        Ok(Self { judge, items: items.collect(), resampler })
+        Ok(Self { judge, items: items.collect(), most, resampler })
+    }
+
+    /// Those of a model's `examples` of the same dialogues that are scored.
+    pub fn share_of(&self, examples: Vec<Example>) -> Vec<Example> {
+        thinned(examples, self.most)
     }
 
     pub fn dialogues(&self) -> usize {
@@ -204,6 +211,13 @@ fn relative_dist_2(replies: &[Words], references: &[Words]) -> Result<Tally> {
         Diversity { max_order: 2, ..Default::default() }.count(&Vec::from_iter(thinned))?.dist(2)
     };
     Ok(dist_2(replies)?.over(dist_2(references)?.value()))
+}
+
+fn thinned(examples: Vec<Example>, most: Option<usize>) -> Vec<Example> {
+    match most {
+        Some(most) => evenly_spaced(&examples, most).cloned().collect(),
+        None => examples,
+    }
 }
 
 fn mark_labels(labels: impl Iterator<Item = (bool, bool)>, measures: [Measure; 4]) -> Marks {

@@ -9,7 +9,7 @@ use super::ENCODER;
 use super::files::{self, Converted, to_json};
 use super::folder::require_empty;
 use super::manifest::Manifest;
-use crate::{Error, ModelName, Result, Run, Settings, hub};
+use crate::{Error, ModelName, PretrainedSettings, Result, Run, Settings, hub};
 
 const CARD: &str = "README.md";
 
@@ -25,7 +25,8 @@ impl Run {
         }
         require_empty(folder).map_err(|_| Error::file(folder)("this folder is not empty; choose another"))?;
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
-        let mut manifest = Manifest::new(public(self.settings()), *self.model.config());
+        let mut manifest =
+            Manifest::new(public(self.settings()), self.model.network().map(|model| *model.config()));
         manifest.add_file(folder, ENCODER, || without_path(self.encoder()))?;
         let card = card(self, &manifest.settings);
         files::write(&folder.join(CARD), |staged| Ok(fs::write(staged, card)?))?;
@@ -41,6 +42,7 @@ fn public(settings: &Settings) -> Settings {
         vectors: on_hub(&settings.vectors),
         data: ReadOptions { split_by: settings.data.split_by, ..ReadOptions::default() },
         corpus: wadai_corpus::Settings { dictionary: None, ..settings.corpus.clone() },
+        pretrained: settings.pretrained.clone().map(PretrainedSettings::without_path),
         ..settings.clone()
     }
 }
@@ -54,13 +56,21 @@ fn without_path(encoder: &Encoder) -> Converted<Vec<u8>> {
 fn card(run: &Run, settings: &Settings) -> String {
     let (tokenizer, history, model) = (run.encoder().tokenizer(), run.history(), settings.model);
     let language = if tokenizer.language() == Language::Japanese { "ja" } else { "en" };
-    let parameters: usize = run.model.weights().values().map(|weight| weight.elem_count()).sum();
+    let parameters: usize = run
+        .model
+        .network()
+        .map_or(0, |model| model.weights().values().map(|weight| weight.elem_count()).sum());
+    let language_model = settings.pretrained.as_ref().map(|pretrained| pretrained.model.clone());
     let mut rows = vec![
         format!("| Model | `{model}`, with {parameters} parameters |"),
         format!("| Words | {}; {tokenizer} |", run.encoder().vocabulary().len()),
         format!("| Training | {history}{} |", if history.finished { "" } else { "; unfinished" }),
     ];
-    for (label, name) in [("Started from", &settings.from), ("Word vectors", &settings.vectors)] {
+    for (label, name) in [
+        ("Started from", &settings.from),
+        ("Word vectors", &settings.vectors),
+        ("Language model", &language_model),
+    ] {
         rows.extend(name.iter().map(|name| format!("| {label} | `{}` |", name.display())));
     }
     if run.keeps_facts() {

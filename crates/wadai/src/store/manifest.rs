@@ -16,7 +16,8 @@ const FOREIGN: &str = "the file is damaged, or belongs to another run";
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub settings: Settings,
-    pub network: Config,
+    /// `None` for a pretrained model.
+    pub network: Option<Config>,
     /// Text, because not every path can be written as JSON. Empty in an exported run, as the next is.
     pub data: String,
     /// Of the training and validation dialogues, with their facts, in order.
@@ -34,7 +35,7 @@ pub(super) struct Stamped<T> {
 
 impl Manifest {
     /// With no files yet, and nothing about the data.
-    pub fn new(settings: Settings, network: Config) -> Self {
+    pub fn new(settings: Settings, network: Option<Config>) -> Self {
         Self {
             settings,
             network,

@@ -10,6 +10,7 @@ use super::files::{self, Source};
 use super::manifest::Manifest;
 use super::{DICTIONARY, ENCODER, FACTS, LEXICON, MANIFEST, NEIGHBOURS, TRAINED_ON};
 use crate::material::Examples;
+use crate::run::Speaker;
 use crate::{Compute, Error, Result, Run};
 
 /// What the other members get from the leader, so that they need not prepare, or see its folder.
@@ -44,7 +45,12 @@ impl Run {
         let source = Source::Bytes(SENT.into_iter().zip(files.iter().map(Vec::as_slice)).collect());
         let manifest = source.read(MANIFEST, Manifest::parse)?;
         // The weights come from the leader on joining.
-        let untrained = || Ok((History::default(), Model::zeros(manifest.network)?));
+        let untrained = || {
+            Ok((
+                History::default(),
+                Speaker::new(&manifest.settings, manifest.network, |network| Ok(Model::zeros(network)?))?,
+            ))
+        };
         let mut run = Self::assemble(&manifest, &source, untrained)?.on(compute)?;
         if run.change_in(corpus).is_some() {
             return Err(Error::file(corpus.path())("these dialogues or their facts are not those of rank 0"));

@@ -16,6 +16,7 @@ use super::manifest::Manifest;
 use super::tensors::{read_tensors, tensors_to_bytes, write_tensors};
 use super::{DICTIONARY, ENCODER, FACTS, FILES, LEXICON, MANIFEST, NEIGHBOURS, TRAINED_ON, VECTORS, WEIGHTS};
 use crate::prepare::Preparer;
+use crate::run::Speaker;
 use crate::seen::Seen;
 use crate::{Error, Result, Run, Settings, hub};
 
@@ -76,16 +77,25 @@ impl Run {
             return Ok((read_encoder(&manifest, &source)?, vectors));
         }
         let Self { preparer, model, .. } = Self::open(&source, &manifest)?;
-        let shape = (manifest.network.vocabulary, manifest.network.embedding);
-        let matrix = Array2::from_shape_vec(shape, model.embedding()?).map_err(Error::file(&folder))?;
+        let words = preparer.encoder.vocabulary().len();
+        // A pretrained model has no vectors for the run's words.
+        let values = model.network().map_or_else(|| Ok(vec![0.; words]), Model::embedding)?;
+        let matrix =
+            Array2::from_shape_vec((words, values.len() / words), values).map_err(Error::file(&folder))?;
         Ok((preparer.encoder, WordVectors::from_matrix(matrix)?))
     }
 
     pub(super) fn open(source: &Source, manifest: &Manifest) -> Result<Self> {
         Self::assemble(manifest, source, || {
-            source.read_tensors(WEIGHTS, |(history, weights)| {
-                Ok((manifest.accept(history)?, Model::from_weights(manifest.network, weights)?))
-            })
+            // Only a network is trained, and has a file of weights.
+            let mut history = History { finished: true, ..History::default() };
+            let model = Speaker::new(&manifest.settings, manifest.network, |network| {
+                source.read_tensors(WEIGHTS, |(stamped, weights)| {
+                    history = manifest.accept(stamped)?;
+                    Ok(Model::from_weights(network, weights)?)
+                })
+            })?;
+            Ok((history, model))
         })
     }
 
@@ -93,7 +103,7 @@ impl Run {
     pub(super) fn assemble(
         manifest: &Manifest,
         source: &Source,
-        model: impl FnOnce() -> Result<(History, Model)> + Send,
+        model: impl FnOnce() -> Result<(History, Speaker)> + Send,
     ) -> Result<Self> {
         let read_rest = || -> Result<_> {
             Ok((
@@ -120,7 +130,7 @@ impl Run {
         let mut manifest = Manifest {
             data: self.data().map(|data| data.display().to_string()).unwrap_or_default(),
             data_checksum: self.seen.checksum.clone(),
-            ..Manifest::new(self.settings().clone(), *self.model.config())
+            ..Manifest::new(self.settings().clone(), self.model.network().map(|model| *model.config()))
         };
         manifest.add_file(folder, ENCODER, || Ok(to_json(self.encoder())?.into()))?;
         manifest.add_file(folder, TRAINED_ON, || {
@@ -152,7 +162,9 @@ impl Run {
         if let Some(lexicon) = lexicon {
             manifest.add_file(folder, LEXICON, || Ok(lexicon.to_bytes()))?;
         }
-        write_tensors(&folder.join(WEIGHTS), &manifest.stamp(&self.history), &self.model.weights())?;
+        if let Some(model) = self.model.network() {
+            write_tensors(&folder.join(WEIGHTS), &manifest.stamp(&self.history), &model.weights())?;
+        }
         manifest.write(folder)?;
         Ok(manifest)
     }

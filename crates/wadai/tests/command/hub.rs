@@ -190,3 +190,25 @@ fn each_failure_is_named() {
         hub.assert_fails(arguments, &[], expected);
     }
 }
+
+#[cfg(feature = "pretrained")]
+#[test]
+fn a_language_model_is_fetched_only_if_it_can_be_run_and_then_works_offline() {
+    let hub = Hub::new(Folder::new());
+    hub.folder.copy_language_model("llama", "hub/me/llama");
+    hub.folder.copy_language_model("gpt2", "hub/me/bert");
+    hub.folder.write("hub/me/bert/config.json", r#"{"model_type": "bert"}"#);
+    hub.folder.write("prompts.txt", "Where is the tulip?\n");
+    let train = |name| {
+        format!("train data.jsonl --config tiny.toml --model pretrained --language-model {name} --out run")
+    };
+    hub.assert_fails(&train("me/absent"), &[], "hf:me/absent: the hub has no such repository");
+    hub.assert_fails(&train("me/bert"), &[], "hf:me/bert: the architecture bert is not supported");
+    assert!(!hub.take_requests().contains("safetensors"));
+
+    assert_eq!(hub.run(&train("me/llama"), &[]).unwrap(), "run: ready to steer hf:me/llama\n");
+    let reply = hub.run("reply run prompts.txt", &[]).unwrap();
+    hub.state.lock().unwrap().0 = Mode::HangingUp;
+    assert_eq!(hub.run("reply run prompts.txt", &[]).unwrap(), reply);
+    hub.assert_fails(&format!("{} --overwrite", train("me/other")), &[], "the hub cannot be reached");
+}

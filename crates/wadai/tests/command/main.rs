@@ -9,6 +9,8 @@ mod export;
 mod hub;
 mod manners;
 mod mmi;
+#[cfg(feature = "pretrained")]
+mod pretrained;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod rating;

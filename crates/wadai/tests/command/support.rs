@@ -64,6 +64,15 @@ impl Folder {
             .for_each(|entry| self.copy_fixture(&format!("{name}/{}", entry.unwrap().file_name().display())));
     }
 
+    /// Copies one of the tiny random language models to the folder `to`.
+    #[cfg(feature = "pretrained")]
+    pub fn copy_language_model(&self, name: &str, to: &str) {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../pretrained/tests/models").join(name);
+        for file in fs::read_dir(source).unwrap().map(Result::unwrap) {
+            self.write(&format!("{to}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        }
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }

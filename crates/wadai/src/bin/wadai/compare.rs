@@ -46,6 +46,9 @@ pub struct Compare {
     /// Score only this many of the split's dialogues, evenly spaced
     #[arg(long, value_name = "N")]
     dialogues: Option<usize>,
+    /// Score only this many of their replies, evenly spaced
+    #[arg(long, value_name = "N")]
+    examples: Option<usize>,
     /// Only write prompts.jsonl and references.txt, for other systems to reply to
     #[arg(long)]
     export: bool,
@@ -111,6 +114,7 @@ impl Compare {
         plan.sweeps.extend(self.sweep.clone());
         plan.baseline = self.baseline.clone().or(plan.baseline);
         (plan.split, plan.dialogues) = (self.split.or(plan.split), self.dialogues.or(plan.dialogues));
+        plan.examples = self.examples.or(plan.examples);
         if let Some((key, methods)) = plan.unused(&self.decoding)? {
             bail!("--{} needs a row that is decoded by {methods}", key.replace('_', "-"));
         }

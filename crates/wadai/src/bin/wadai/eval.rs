@@ -64,7 +64,7 @@ impl Eval {
         let evaluation = run.evaluate_by(&judge, &dialogues, &decoding)?;
         note_counts(cut(&[evaluation.report]));
 
-        if evaluation.scores.unknown_share > MANY_UNKNOWN {
+        if evaluation.scores.unknown_share > MANY_UNKNOWN && run.settings().pretrained.is_none() {
             let percent = 100. * evaluation.scores.unknown_share;
             warn(format_args!(
                 "warning: {percent:.0}% of the real replies' words are outside the vocabulary, which makes the perplexity too low"

@@ -11,9 +11,12 @@ use wadai::{ModelName, Overrides, Run, Settings};
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct SettingsOptions {
-    /// topic-drifter (the default), pmi-reward, pmi-drifter, s2s, kg-s2s, pgn, kg-pgn, or reverse for MMI
+    /// topic-drifter (the default), pmi-reward, pmi-drifter, s2s, kg-s2s, pgn, kg-pgn, pretrained, or reverse for MMI
     #[arg(long, value_name = "NAME")]
     pub model: Option<ModelName>,
+    /// For pretrained: a folder or hf:OWNER/NAME [default: hf:HuggingFaceTB/SmolLM2-135M-Instruct]
+    #[arg(long, value_name = "NAME")]
+    language_model: Option<PathBuf>,
     /// A TOML file of settings. Options outrank it
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -43,6 +46,7 @@ impl SettingsOptions {
         let set =
             self.set.iter().try_fold(Overrides::default(), |keys, (key, value)| keys.with(key, value))?;
         set.with("model", self.model)?
+            .with("pretrained.model", &self.language_model)?
             .with("data", self.data.keys()?)?
             .with("corpus.language", self.language)?
             .with("corpus.tokenized", self.tokenized.then_some(true))?

@@ -73,7 +73,11 @@ impl Train {
         meter.finish();
         let history = run.history();
         ensure!(history.finished, Stopped(history.steps));
-        output.print(history, |out| writeln!(out, "{}: finished after {history}", self.out.display()))
+        let outcome = match &run.settings().pretrained {
+            Some(pretrained) => format!("ready to steer {}", pretrained.model.display()),
+            None => format!("finished after {history}"),
+        };
+        output.print(history, |out| writeln!(out, "{}: {outcome}", self.out.display()))
     }
 
     fn inputs(&self, device: DeviceName, precision: Precision) -> Result<(Compute, Settings, Corpus)> {
