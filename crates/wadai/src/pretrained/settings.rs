@@ -33,9 +33,9 @@ impl Default for PretrainedSettings {
         Self {
             model: "hf:HuggingFaceTB/SmolLM2-135M-Instruct".into(),
             instructions: "You are chatting with a friend. Reply in one short sentence.".into(),
-            lexicon_bonus: 2.,
-            neighbour_bonus: 2.,
-            topic_bonus: 1.,
+            lexicon_bonus: 1.5,
+            neighbour_bonus: 1.5,
+            topic_bonus: 1.5,
             words_in_prompt: false,
         }
     }
