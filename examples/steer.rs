@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Parser;
 use wadai::corpus::{Corpus, Dialogue};
-use wadai::decode::Method;
+
 use wadai::{ModelName, Overrides, Run};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/dialogues.jsonl");
@@ -32,7 +32,6 @@ fn main() -> Result<()> {
         Overrides::default().with("model", ModelName::Pretrained)?.with("pretrained.model", options.model)?;
     let run = Run::train(&Corpus::read(&options.data)?, &keys.settings(None)?, |_| {})?;
     let mut decoding = run.decoding();
-    decoding.search.method = Method::beam(4);
 
     for prompt in &options.prompts {
         println!("{prompt}");

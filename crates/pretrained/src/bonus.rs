@@ -61,11 +61,10 @@ impl<'a> WordBonus<'a> {
 
     /// A spelling that several words share belongs to the first.
     pub(crate) fn add(&mut self, spellings: &[Vec<TokenId>], bonus: f32) {
+        let new = Vec::from_iter(spellings.iter().filter(|spelling| self.word_spelt(spelling).is_none()));
         let word = self.bonuses.len();
-        self.bonuses.push(bonus);
-        for spelling in
-            spellings.iter().filter(|spelling| self.word_spelt(spelling).is_none()).collect::<Vec<_>>()
-        {
+        self.bonuses.extend((!new.is_empty()).then_some(bonus));
+        for spelling in new {
             let mut node = ROOT;
             for &token in spelling {
                 let fresh = self.nodes.len();

@@ -66,13 +66,16 @@ impl Tokenizer {
         Ok(text.trim_start().strip_prefix(ANCHOR).unwrap_or(&text).into())
     }
 
-    /// The tokens of a word or phrase: as written, capitalised and with each word capitalised, and each of
-    /// those with and without a space before it.
+    /// The tokens of a word or phrase: as written, in lower case, capitalised and with each word capitalised, and
+    /// each of those with and without a space before it.
     pub fn spellings(&self, word: &str) -> Result<Vec<Vec<TokenId>>> {
         let word = word.trim();
         let title = word.split_inclusive(' ').map(capitalised).collect();
         let mut spellings = Vec::new();
-        for form in [word.into(), capitalised(word), title].iter().filter(|form| !form.is_empty()) {
+        for form in [word.into(), word.to_lowercase(), capitalised(word), title]
+            .iter()
+            .filter(|form| !form.is_empty())
+        {
             for tokens in [self.encode_continuation(&format!(" {form}"))?, self.encode_continuation(form)?] {
                 if !tokens.is_empty() && !spellings.contains(&tokens) {
                     spellings.push(tokens);

@@ -11,6 +11,7 @@ mod evaluate;
 mod explain;
 pub mod hub;
 mod judge;
+mod language_model;
 mod material;
 mod measure;
 mod mmi;
@@ -18,7 +19,6 @@ mod model_name;
 mod new_words;
 mod overrides;
 mod prepare;
-mod pretrained;
 mod reply;
 mod rerank;
 mod run;
@@ -39,13 +39,13 @@ pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Exchange, Scores};
 pub use explain::{Explanation, Origin, Said, Why};
 pub use judge::Judge;
+pub use language_model::PretrainedSettings;
+#[cfg(feature = "pretrained")]
+pub use language_model::load_language_model;
 pub use measure::{Measure, Measures};
 pub use model_name::ModelName;
 pub use new_words::PmiDrifterSettings;
 pub use overrides::Overrides;
-pub use pretrained::PretrainedSettings;
-#[cfg(feature = "pretrained")]
-pub use pretrained::load_language_model;
 pub use reply::Reply;
 pub use rerank::Reranking;
 pub use run::Run;
@@ -53,6 +53,8 @@ pub use settings::{LexiconSettings, Settings};
 pub use steer::{Drift, Steering};
 pub use store::RunFolder;
 pub use train::Progress;
+#[cfg(feature = "pretrained")]
+pub use wadai_pretrained as pretrained;
 #[cfg(feature = "mpi")]
 pub use world::World;
 pub use {

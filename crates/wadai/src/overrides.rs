@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toml::de::{DeTable, Deserializer};
 
-use crate::pretrained::resolved;
+use crate::language_model::resolved;
 use crate::{Error, Result, Settings, hub};
 
 const MAX_FILE_BYTES: usize = 1 << 20;

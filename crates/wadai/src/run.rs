@@ -8,8 +8,8 @@ use std::sync::Arc;
 use wadai_corpus::{Dialogue, Document, Encoder, Example, ExampleReport};
 use wadai_models::{Config, History, Model};
 
+use crate::language_model::Pretrained;
 use crate::prepare::Preparer;
-use crate::pretrained::Pretrained;
 use crate::seen::Seen;
 use crate::{Compute, Result, Settings};
 

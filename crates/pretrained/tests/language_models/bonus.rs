@@ -73,8 +73,10 @@ fn a_whole_word_earns_its_bonus_once() {
 fn even_greedy_search_is_drawn_through_a_long_word_and_ends_it() {
     for model in ["gpt2", "llama", "mistral"].map(load) {
         let (tokenizer, settings) = (model.tokenizer(), Settings::new(Method::Greedy, 40));
-        let (prefix, bonus) =
-            (tokenizer.encode("So").unwrap(), tokenizer.word_bonus([("zeppelin", 30.)]).unwrap());
+        let (prefix, bonus) = (
+            tokenizer.encode("So").unwrap(),
+            tokenizer.word_bonus([("Zeppelin", 30.), ("zeppelin", 1.)]).unwrap(),
+        );
         let prompts = [Prompt { constraints: vec![&bonus], ..prompt(&prefix) }, prompt(&prefix)];
         for (list, times) in model.search(&settings, &prompts).unwrap().iter().zip([1, 0]) {
             let (reply, text) = (&list[0].tokens, tokenizer.decode(&list[0].tokens).unwrap().to_lowercase());
