@@ -21,6 +21,7 @@ pub struct Vocabulary {
 
 /// Why a list of words is not a vocabulary.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum VocabularyError {
     /// A word would have two ids.
     #[error("the vocabulary lists {0:?} twice")]

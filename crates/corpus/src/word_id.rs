@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// A word's place in a vocabulary. The first ids are the special tokens; ids past the end of the
 /// vocabulary are one example's copyable unknown words.
+///
+/// To use ids of your own that start at 0, add [`SPECIAL_COUNT`](Self::SPECIAL_COUNT) to each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WordId(pub u32);
 

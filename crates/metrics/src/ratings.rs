@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::{Difference, Error, Estimate, Replicates, Resampler, Tally};
 
+/// Of the resamples. It is fixed, so the same judgements always give the same intervals.
+const SEED: u64 = 0;
+
 /// One rater's score for one system's reply to one item. The numbers are only names.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Judgement {
@@ -37,7 +40,6 @@ pub struct Ratings {
     systems: BTreeMap<usize, BTreeMap<usize, Vec<f64>>>,
     /// By item.
     dialogues: BTreeMap<usize, usize>,
-    seed: u64,
 }
 
 impl Ratings {
@@ -46,7 +48,7 @@ impl Ratings {
         let mut judgements = Vec::from_iter(judgements);
         let key = |judgement: &Judgement| (judgement.system, judgement.item, judgement.rater);
         judgements.sort_by_key(key);
-        let mut ratings = Self { systems: BTreeMap::new(), dialogues: BTreeMap::new(), seed: 0 };
+        let mut ratings = Self { systems: BTreeMap::new(), dialogues: BTreeMap::new() };
         for same in judgements.chunk_by(|one, other| key(one) == key(other)) {
             let Judgement { rater, item, system, score } = same[0];
             if same.len() > 1 {
@@ -66,12 +68,6 @@ impl Ratings {
     pub fn in_dialogues(mut self, mut dialogue_of: impl FnMut(usize) -> usize) -> Self {
         self.dialogues.iter_mut().for_each(|(&item, dialogue)| *dialogue = dialogue_of(item));
         self
-    }
-
-    /// The seed of the resamples, which is otherwise 0.
-    #[must_use]
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// The mean over a system's replies of each one's mean score. `None` if it has none.
@@ -110,7 +106,7 @@ impl Ratings {
     }
 
     fn replicates(&self, replies: &BTreeMap<usize, Vec<f64>>, items: &[usize]) -> Option<Replicates> {
-        let resampler = Resampler::new(items.iter().map(|item| self.dialogues[item]), self.seed);
+        let resampler = Resampler::new(items.iter().map(|item| self.dialogues[item]), SEED);
         let tally = Tally::mean(items.iter().map(|item| mean(&replies[item])));
         resampler.replicates(&tally).ok().filter(|_| !items.is_empty())
     }

@@ -12,6 +12,7 @@ use crate::{Error, mteval, signature};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[doc(alias = "Tokenizer")]
 pub enum Tokeniser {
     /// `13a`: whitespace and ASCII punctuation, as WMT's mteval-v13a script does.
     #[default]

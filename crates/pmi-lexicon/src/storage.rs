@@ -16,12 +16,12 @@ const WORDS: (&str, Dtype) = ("words", Dtype::U32);
 const PMI: (&str, Dtype) = ("pmi", Dtype::F32);
 
 /// Why bytes could not be read as a lexicon.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// They are not a whole safetensors file, or a tensor is missing.
     #[error("the PMI lexicon is damaged: {0}")]
-    Safetensors(SafeTensorError),
+    Safetensors(String),
     /// They are a safetensors file of something else.
     #[error("the file is not a PMI lexicon")]
     NotALexicon,
@@ -53,7 +53,7 @@ impl Lexicon {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, checking its version, sizes, ids and values.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         check_version(bytes)?;
-        let file = SafeTensors::deserialize(bytes).map_err(Error::Safetensors)?;
+        let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
         let lengths = column(&file, ROW_LENGTHS)?.iter().map(|&length| u32::from_le_bytes(length));
         let (words, pmi) = (column(&file, WORDS)?, column(&file, PMI)?);
         if lengths.clone().map(u64::from).sum::<u64>() != words.len() as u64 || words.len() != pmi.len() {
@@ -84,8 +84,12 @@ impl Lexicon {
     }
 }
 
+fn unreadable(cause: SafeTensorError) -> Error {
+    Error::Safetensors(cause.to_string())
+}
+
 fn check_version(bytes: &[u8]) -> Result<(), Error> {
-    let (_, header) = SafeTensors::read_metadata(bytes).map_err(Error::Safetensors)?;
+    let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
     match header.metadata().as_ref().and_then(|metadata| metadata.get(FORMAT)) {
         Some(version) if version == VERSION => Ok(()),
         Some(version) => Err(Error::Version(version.clone())),
@@ -94,7 +98,7 @@ fn check_version(bytes: &[u8]) -> Result<(), Error> {
 }
 
 fn column<'a>(file: &SafeTensors<'a>, (name, dtype): (&str, Dtype)) -> Result<&'a [[u8; 4]], Error> {
-    let tensor = file.tensor(name).map_err(Error::Safetensors)?;
+    let tensor = file.tensor(name).map_err(unreadable)?;
     if tensor.dtype() != dtype || tensor.shape().len() != 1 {
         return Err(Error::Damaged("a tensor has the wrong type or rank"));
     }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use wadai_corpus::WordId;
-use wadai_pmi_lexicon::{Error, Lexicon};
+use wadai_pmi_lexicon::{Error, Lexicon, TextLexicon};
 
 type Pair = (Vec<WordId>, Vec<WordId>);
 
@@ -54,6 +54,29 @@ fn nothing_in_gives_nothing_out() {
     }
     assert_eq!(weather().coherence(&[RAIN], &[]), 0.0);
     assert_eq!(weather().coherence(&[], &[HAT]), 0.0);
+}
+
+#[test]
+fn text_is_counted_as_its_words_are() {
+    let pairs = [("Rain!", "An umbrella."), ("Sun!", "A hat.")].map(|(x, y)| (x.to_owned(), y.to_owned()));
+    let lexicon = TextLexicon::fit(pairs.clone(), 1).unwrap();
+    assert_eq!(lexicon.pmi("RAIN", "umbrella"), Some(1.0));
+    assert_eq!(lexicon.pmi("rain", "hat"), None);
+    assert_eq!(lexicon.pmi("rain sun", "umbrella"), None);
+    assert_eq!(lexicon.predict("zebra", 5), [""; 0]);
+    assert_eq!(lexicon.coherence("rain", "zebra umbrella"), 0.5);
+    assert_eq!(lexicon.specificity("rain", "umbrella umbrella"), 1.0);
+
+    // A repeated pair counts each time.
+    assert_eq!(TextLexicon::fit(pairs.clone(), 2).unwrap().predict("sun", 5), [""; 0]);
+    assert_eq!(TextLexicon::fit([pairs.clone(), pairs].concat(), 2).unwrap().predict("sun", 5), ["a", "hat"]);
+    assert!(TextLexicon::fit([("", " ")], 1).is_err());
+}
+
+#[test]
+fn japanese_text_is_split_into_words() {
+    let lexicon = TextLexicon::fit([("雨です", "傘です"), ("雪です", "スキーです")], 1).unwrap();
+    assert_eq!(lexicon.predict("今日は雨です", 5), ["傘"]);
 }
 
 #[test]
@@ -174,4 +197,11 @@ proptest! {
             prop_assert!(!lexicon.coherence(&words, &words).is_nan());
         }
     }
+}
+
+#[test]
+fn the_types_can_be_shared_between_threads() {
+    use wadai_pmi_lexicon::*;
+    fn shareable<T: Send + Sync>() {}
+    shareable::<(TextLexicon, Predictor<'_>, Error)>();
 }

@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use safetensors::SafeTensorError;
-
 use crate::Settings;
 use crate::vectors::{MAX_ROWS, MAX_SKIPPED};
 
@@ -22,12 +20,23 @@ pub enum Error {
         /// What it may be.
         expected: String,
     },
+    /// Texts give no vocabulary.
+    #[error(transparent)]
+    Text(#[from] wadai_corpus::Error),
     /// The corpus has more tokens than can be indexed.
     #[error("word vectors are computed from at most {} tokens: use a sample of the corpus", u32::MAX)]
     CorpusTooLarge,
     /// A matrix is too narrow or too wide.
     #[error("the vectors have dimension {0}, but it must be from 1 to {max}", max = Settings::MAX_DIMENSION)]
     Dimension(usize),
+    /// Vectors were made for another vocabulary than the one given with them.
+    #[error("the vectors have {rows} rows, but the vocabulary has {ids} ids")]
+    OtherVocabulary {
+        /// The vectors' rows.
+        rows: usize,
+        /// The vocabulary's ids, special tokens included.
+        ids: usize,
+    },
     /// A row of a matrix holds NaN or an infinity.
     #[error("the vector of word {0} is not finite")]
     NotFinite(usize),
@@ -154,7 +163,7 @@ pub enum RowProblem {
 }
 
 /// Why bytes could not be read as stored word vectors or neighbours.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the table of {contents} {problem}")]
 pub struct TableError {
     /// What the bytes should have held: `word vectors` or `neighbours`.
@@ -164,12 +173,12 @@ pub struct TableError {
 }
 
 /// What is wrong with the bytes of a stored table.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TableProblem {
     /// They are not a whole safetensors file, or the tensor is missing.
     #[error("is damaged: {0}")]
-    Safetensors(SafeTensorError),
+    Safetensors(String),
     /// They are a safetensors file of something else.
     #[error("is not in this file, which holds something else")]
     OtherContents,

@@ -1,7 +1,7 @@
 //! A table with a row for each word, as a versioned safetensors file.
 
 use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
 use crate::{TableError, TableProblem};
 
@@ -32,7 +32,7 @@ impl TableFormat {
     pub fn read<'a>(&self, bytes: &'a [u8]) -> Result<([usize; 2], &'a [Cell]), TableError> {
         self.check_version(bytes).map_err(|problem| self.error(problem))?;
         let tensor = SafeTensors::deserialize(bytes).and_then(|file| file.tensor(self.tensor));
-        let tensor = tensor.map_err(|cause| self.error(TableProblem::Safetensors(cause)))?;
+        let tensor = tensor.map_err(|cause| self.error(unreadable(cause)))?;
         match *tensor.shape() {
             [rows, columns] if tensor.dtype() == self.dtype => {
                 Ok(([rows, columns], tensor.data().as_chunks().0))
@@ -50,11 +50,15 @@ impl TableFormat {
     }
 
     fn check_version(&self, bytes: &[u8]) -> Result<(), TableProblem> {
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(TableProblem::Safetensors)?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         match header.metadata().as_ref().and_then(|metadata| metadata.get(self.key)) {
             Some(version) if version == self.version => Ok(()),
             Some(version) => Err(TableProblem::Version { found: version.clone(), supported: self.version }),
             None => Err(TableProblem::OtherContents),
         }
     }
+}
+
+fn unreadable(cause: SafeTensorError) -> TableProblem {
+    TableProblem::Safetensors(cause.to_string())
 }

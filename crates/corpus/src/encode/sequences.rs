@@ -40,7 +40,8 @@ impl Encoder {
         turns.chain(sentences).filter(|ids| !ids.is_empty()).collect()
     }
 
-    fn ids(&self, text: &str) -> Vec<WordId> {
+    /// The words of `text` as ids, uncut. Those outside the vocabulary are [`WordId::UNK`].
+    pub fn ids(&self, text: &str) -> Vec<WordId> {
         let id = |word: &&str| self.vocabulary.id(word).unwrap_or(WordId::UNK);
         self.tokenizer.with_words(text, |words| words.iter().map(id).collect())
     }

@@ -46,3 +46,10 @@ fn assert_fails_with<T: std::fmt::Debug>(result: Result<T, impl ToString + std::
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
+
+#[test]
+fn the_types_can_be_shared_between_threads() {
+    use wadai_corpus::*;
+    fn shareable<T: Send + Sync>() {}
+    shareable::<(Corpus, Document, Encoder, Example, Table, Tokenizer, Error)>();
+}

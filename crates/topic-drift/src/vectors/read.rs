@@ -1,8 +1,9 @@
 //! Taking a vocabulary's vectors from a file.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use ndarray::Array2;
+use ndarray::{Array2, aview1};
 use unicode_normalization::UnicodeNormalization;
 use wadai_corpus::{Vocabulary, WordId};
 
@@ -52,6 +53,26 @@ impl WordVectors {
             return Err(Error::NoSharedWord { path: path.into(), rows: report.rows });
         }
         Ok((vectors, report))
+    }
+
+    /// The first `count` words of a file and their vectors, reading no further. Of words that fold alike the
+    /// earliest is kept, and markers such as `<unk>` and `</s>` are left out.
+    pub(crate) fn read_first(path: &Path, count: usize) -> Result<(Vocabulary, Self), Error> {
+        let mut file = VectorFile::open(path, BrokenWords::Refuse)?;
+        let mut matrix = Array2::zeros((WordId::SPECIAL_COUNT, file.dimension()));
+        let (mut words, mut seen, mut vector) = (Vec::new(), HashSet::new(), vec![0.0; file.dimension()]);
+        while words.len() < count
+            && let Some(word) = file.next_word()?.map(fold)
+        {
+            let is_marker = word.starts_with('<') && word.ends_with('>');
+            if !is_marker && seen.insert(word.clone()) {
+                file.fill(&mut vector)?;
+                matrix.push_row(aview1(&vector)).expect("the row has the matrix's width");
+                words.push(word);
+            }
+        }
+        let vocabulary = Vocabulary::from_words(words).map_err(wadai_corpus::Error::from)?;
+        Ok((vocabulary, Self { matrix }))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod corpus_vectors;
 mod damage;
+mod finder;
 mod formats;
 mod nearest;
 mod neighbours;
@@ -74,4 +75,11 @@ fn cosine(vectors: &WordVectors, a: WordId, b: WordId) -> f32 {
 /// Runs `work` on a pool of `threads`.
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+#[test]
+fn the_types_can_be_shared_between_threads() {
+    use wadai_topic_drift::*;
+    fn shareable<T: Send + Sync>() {}
+    shareable::<(TopicFinder, WordVectors, Neighbours, Error, TableError)>();
 }

@@ -42,7 +42,7 @@ fn word_files(folder: &Path) -> Result<Vec<PathBuf>> {
     paths.sort();
     if paths.is_empty() {
         let cause = "no .csv files: a dictionary is a folder of MeCab source files (*.csv, matrix.def, \
-                     char.def and unk.def), such as /usr/share/mecab/dic/ipadic, not a compiled sys.dic";
+                     char.def and unk.def), such as mecab-ipadic's, not a compiled sys.dic";
         return Err(Error::layout(folder, cause));
     }
     Ok(paths)
