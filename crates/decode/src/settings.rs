@@ -73,7 +73,7 @@ impl Settings {
 }
 
 /// The tokens of the model's vocabulary that the search treats specially, each list in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SpecialTokens<'a> {
     /// The tokens that end a reply, and are left out of it.
     pub end: &'a [TokenId],
