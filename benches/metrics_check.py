@@ -2,7 +2,7 @@
 
 Needs `pip install sacrebleu nltk krippendorff`, and `cargo build --release --bins --examples`. DSTC7 is a folder with
 `demo/` and `dstc7-task2-human_eval.tgz`, from github.com/mgalley/DSTC7-End-to-End-Conversation-Modeling. Without it,
-the checks on its data are skipped.
+the checks on its data are skipped. WADAI_BUILD=debug checks the build of `cargo test` instead.
 
 usage: python benches/metrics_check.py [DSTC7]
 """

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-WADAI = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release/wadai"
+WADAI = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("WADAI_BUILD", "release") / "wadai"
 
 
 def output(command: list, environment: dict[str, str] = {}) -> str:

@@ -146,7 +146,10 @@ impl Attention {
         let Some(layer) = &self.evidence else { return Ok(Keyed { values, keys }) };
         let evidence =
             Tensor::from_slice(evidence.as_flattened(), (evidence.len(), EVIDENCE), keys.device())?;
-        Ok(Keyed { values, keys: (keys + layer.apply(&evidence)?)? })
+        let weighed = layer.apply(&evidence)?;
+        // candle's sum of two empty tensors forgets the second, which would leave the layer without a gradient.
+        let keys = if keys.elem_count() == 0 { Tensor::cat(&[keys, weighed], 0) } else { keys + weighed };
+        Ok(Keyed { values, keys: keys? })
     }
 
     /// alpha, `[weight]`, for `states`, `[step, 2 × hidden]`.

@@ -73,7 +73,11 @@ pub fn samples() -> Vec<Sample> {
         reply: words(&[&example.response[..], &[WordId::EOS.0]].concat()),
         drifts: example.drift == 1,
         predicted: words(&example.predicted),
-        ..Sample::default()
+        drift_evidence: [example.context_drift, example.fact_drift]
+            .concat()
+            .iter()
+            .map(|&word| [1., word as f32 / 10., (word % 3) as f32])
+            .collect(),
     };
     golden_batch().examples.into_iter().map(sample).collect()
 }

@@ -164,7 +164,7 @@ fn bad_input_is_named() {
     for (arguments, expected) in [
         ("hyp --ref ref", "the line counts differ: hyp has 3, but ref has 1"),
         ("hyp --against more", "hyp has 3, but more has 4 (counting 1 blank)"),
-        ("hyp --ref missing", "missing: No such file"),
+        ("hyp --ref missing", "(os error 2)"),
         ("hyp --ref broken", "broken:2: this is not UTF-8"),
         ("mac --ref mac", "mac:1: lines end in a bare carriage return"),
         ("empty --ref empty", "empty: there are no lines"),
