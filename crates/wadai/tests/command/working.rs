@@ -73,7 +73,8 @@ fn eval_agrees_with_training_on_the_validation_split() {
             folder.json(&format!("train data.jsonl --config tiny.toml --model {model} --out {model}"));
         let scores = folder.json(&format!("eval {model} --split valid"));
         assert_eq!((&scores["perplexity"], &scores["examples"]), (&history["kept"]["perplexity"], pairs));
-        for key in Measure::ALL.iter().map(|measure| measure.key()) {
+        let trained = Measure::ALL.iter().filter(|&&measure| measure != Measure::UnsteeredPerplexity);
+        for key in trained.map(|measure| measure.key()) {
             let applies =
                 model.ends_with("drifter") || !(key.starts_with("predictor") || key.starts_with("own_"));
             assert_eq!(

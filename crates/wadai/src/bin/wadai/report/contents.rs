@@ -45,7 +45,15 @@ const DETAILS: &[(&str, &str, &[Measure])] = &[
     (
         "Use of offered words",
         "How often replies hold the words that the PMI lexicon predicts, or the neighbours of the topic words.",
-        &[NewWordHits, PredictedWordUse, DriftWordsPerReply, DriftWordShare, OwnDriftWords, OwnDriftShare],
+        &[
+            NewWordHits,
+            PredictedWordUse,
+            DriftWordsPerReply,
+            DriftWordShare,
+            OwnDriftWords,
+            OwnDriftShare,
+            UnsteeredPerplexity,
+        ],
     ),
     (
         "Drift scores",
