@@ -24,7 +24,7 @@ TIMES = re.compile(r"(\d+) steps took ([\d.]+) s, validation ([\d.]+) s")
 def train(args: argparse.Namespace, ranks: int, folder: Path) -> tuple[float, float, float]:
     """Milliseconds a step, seconds of validation, and the perplexity."""
     launcher = ["mpirun", "-n", str(ranks)] + ["--allow-run-as-root"] * (os.geteuid() == 0)
-    command = [args.wadai, "train", args.data, "--out", folder / "run", "--overwrite", "--json"]
+    command = [args.wadai, "train", args.data, "--model", "topic-drifter", "--out", folder / "run", "--overwrite", "--json"]
     command += ["--max-steps", str(args.steps), *args.options]
     environment = {"WADAI_CACHE": str(folder / "cache")} | os.environ | {"RAYON_NUM_THREADS": "1"}
     job = subprocess.run(launcher + command, env=environment, capture_output=True, text=True)

@@ -19,7 +19,7 @@ PAUSES = {"Back to back": 0, "After 3 s of idleness": 3}
 def paper_sized_run(folder: Path) -> Path:
     data, run = folder / "dialogues.jsonl", folder / "startup"
     data.write_text(dialogues.corpus())
-    output([WADAI, "train", data, "--out", run, "--max-steps", "1", "--resume"], {"WADAI_CACHE": "off"})
+    output([WADAI, "train", data, "--model", "topic-drifter", "--out", run, "--max-steps", "1", "--resume"], {"WADAI_CACHE": "off"})
     return run
 
 

@@ -72,7 +72,7 @@ impl TopicFinder {
         let content_words = tagged.iter().filter(|(_, is_content)| *is_content);
         let known = content_words.filter_map(|(word, _)| self.vocabulary.id(word));
         let topic = |word: WordId| {
-            let brought = self.neighbours.of(word).iter().skip(self.settings.distance);
+            let brought = self.neighbours.brought_by(word, &self.settings).iter();
             let drift_words = brought.filter_map(|&near| self.vocabulary.word(near));
             Some(Topic { word: self.vocabulary.word(word)?, drift_words: drift_words.collect() })
         };

@@ -70,7 +70,7 @@ impl Topics {
 
 impl Side {
     fn new(topic_words: Vec<WordId>, neighbours: &Neighbours, settings: &Settings) -> Self {
-        let brought = |&word: &WordId| neighbours.of(word).iter().skip(settings.distance);
+        let brought = |&word: &WordId| neighbours.brought_by(word, settings);
         let drift_words = topic_words.iter().flat_map(brought).copied().collect();
         Self { topic_words, drift_words }
     }

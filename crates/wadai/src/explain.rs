@@ -141,12 +141,9 @@ impl Run {
                 let topics = preparer.topics(example, None);
                 let mut sides = [topics.context.topic_words, topics.facts.topic_words];
                 sides.rotate_left(usize::from(origin == FactDrift));
-                let distance = self.settings().topics.distance;
-                let brings = |topic: &WordId| {
-                    preparer
-                        .neighbours
-                        .iter()
-                        .any(|all| all.of(*topic).iter().skip(distance).any(|&w| w == word))
+                let (neighbours, settings) = (preparer.neighbours.as_ref(), &self.settings().topics);
+                let brings = |&topic: &WordId| {
+                    neighbours.is_some_and(|all| all.brought_by(topic, settings).contains(&word))
                 };
                 sides.into_iter().flatten().find(brings)
             }

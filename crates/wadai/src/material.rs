@@ -1,11 +1,12 @@
 //! What is made of a corpus before a model sees it, kept for the next model that needs the same.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use wadai_corpus::{Corpus, Encoder, ExampleReport, Split};
+use wadai_corpus::{Corpus, Dialogue, Encoder, ExampleReport, Split};
 use wadai_topic_drift::WordVectors;
 
-use crate::{Cache, Error, Result, Settings, hub};
+use crate::{Cache, Error, Result, Run, Settings, hub};
 
 /// Not the run's, so that runs from every seed have the same drift words, and one labelling fits them all.
 const VECTOR_SEED: u64 = 0;
@@ -27,9 +28,17 @@ pub(crate) struct Examples {
 }
 
 impl Examples {
-    pub fn new(encoder: &Encoder, corpus: &Corpus) -> Self {
-        let [train, valid] = [Split::Train, Split::Valid].map(|split| encoder.examples(corpus.split(split)));
-        Self { train, valid }
+    fn new(encoder: &Encoder, train: &[Dialogue], valid: &[Dialogue]) -> Self {
+        Self { train: encoder.examples(train), valid: encoder.examples(valid) }
+    }
+
+    /// A fine-tuned run is not validated on dialogues that its weights have learnt before.
+    pub fn of(run: &Run, corpus: &Corpus) -> Self {
+        let mut valid = Cow::Borrowed(corpus.split(Split::Valid));
+        if run.settings().from.is_some() {
+            valid.to_mut().retain(|dialogue| !run.trained_on(dialogue));
+        }
+        Self::new(run.encoder(), corpus.split(Split::Train), &valid)
     }
 }
 
@@ -58,9 +67,9 @@ impl<'a> Material<'a> {
     pub fn examples(&mut self, settings: &Settings) -> Result<Arc<Examples>> {
         self.encoder(settings)?;
         let kept = self.examples.take();
-        let corpus = self.corpus;
+        let [train, valid] = [Split::Train, Split::Valid].map(|split| self.corpus.split(split));
         let examples =
-            kept.map_or_else(|| self.encoder(settings).map(|e| Examples::new(e, corpus).into()), Ok)?;
+            kept.map_or_else(|| self.encoder(settings).map(|e| Examples::new(e, train, valid).into()), Ok)?;
         Ok(Arc::clone(self.examples.insert(examples)))
     }
 

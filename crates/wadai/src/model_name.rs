@@ -14,11 +14,11 @@ use crate::{Error, Result};
 #[non_exhaustive]
 pub enum ModelName {
     /// Copies from the context and the facts, and from words related to their topics.
-    #[default]
     TopicDrifter,
     /// A seq2seq rewarded for the words that a PMI lexicon predicts.
     PmiReward,
     /// A Topic Drifter that drifts to the words that a PMI lexicon predicts, and only to new ones.
+    #[default]
     PmiDrifter,
     /// A baseline that attends to the context.
     S2s,

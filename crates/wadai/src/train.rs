@@ -97,9 +97,7 @@ impl Run {
     ) -> Result<(Self, Arc<Examples>)> {
         settings.validate()?;
         if let Some(from) = &settings.from {
-            let run = Self::for_tuning(from, compute, material, settings, report)?;
-            let examples = Examples::new(run.encoder(), material.corpus);
-            return Ok((run, examples.into()));
+            return Self::for_tuning(from, compute, material, settings, report);
         }
 
         let (made, encoder) = (material.vectors(settings)?, material.encoder(settings)?.clone());

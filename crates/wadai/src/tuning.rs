@@ -1,18 +1,24 @@
 //! Fine-tuning: a run that starts from the words, tables and weights of another.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use wadai_corpus::{Encoder, Split, WordId};
 use wadai_models::{History, TrainSettings};
 
-use crate::material::Material;
+use crate::material::{Examples, Material};
 use crate::prepare::Preparer;
 use crate::run::Speaker;
 use crate::seen::Seen;
 use crate::store::settings_of;
-use crate::{Compute, Error, Overrides, Progress, Result, Run, Settings};
+use crate::{
+    Compute, Error, ModelName, Overrides, PmiDrifterSettings, Progress, Result, Run, Settings, new_words,
+};
+
+/// Any two corpora share a few short dialogues, such as greetings. One in this many is more than that.
+const RARE_OVERLAP: usize = 50;
 
 impl Settings {
     /// The defaults for training on from `run`, a folder or a name on the [hub](crate::hub). The model, its
@@ -31,21 +37,25 @@ impl Settings {
             ..Self::new(self.model)
         };
         settings.training = TrainSettings { objective: self.training.objective, ..settings.training };
-        // The lexicon has not counted the new dialogues, so none needs to be held out of it.
+        // Its lexicon is kept, which has not counted the new dialogues, so none needs to be held out of it.
         settings.pmi_drifter.folds = 1;
         settings.without_unused()
     }
 
     /// `keys` over those defaults. A conflict is named here, before it makes some other setting look wrong.
     pub(crate) fn tuning(run: &Path, keys: &Overrides) -> Result<Self> {
-        let base = Self::starting_from(run)?;
-        let settings = keys.over(&base)?;
+        let base = settings_of(run)?;
+        let settings = keys.over(&Self { from: Some(run.to_owned()), ..base.inherited() })?;
         settings.require_suits(run, &base).map(|()| settings)
     }
 
     /// Refuses those of these that the weights and tables of `run`, with its `base` settings, cannot follow.
     fn require_suits(&self, run: &Path, base: &Self) -> Result<()> {
-        let Self { model, hidden, vectors, mut topics, mut lexicon, pmi_drifter, .. } = base.inherited();
+        let Self { model, hidden, mut topics, mut lexicon, pmi_drifter, .. } = base.inherited();
+        let PmiDrifterSettings { turns, step_gate, narrow_output, .. } = pmi_drifter;
+        let pmi_drifter = PmiDrifterSettings { turns, step_gate, narrow_output, ..self.pmi_drifter };
+        // The first run's own file changes nothing, since its weights have taken it in.
+        let vectors = base.vectors.clone().filter(|_| self.vectors.is_some());
         (topics.topic_share, lexicon.predicted_words) =
             (self.topics.topic_share, self.lexicon.predicted_words);
         let conflicts =
@@ -56,15 +66,27 @@ impl Settings {
 
 impl Run {
     /// The run at `from`, ready for its first step on other dialogues. Its words keep their ids, so its tables,
-    /// which are counted from more text than a small corpus has, serve as they are.
+    /// which are counted from more text than a small corpus has, serve as they are. Only a `pmi-drifter` that is
+    /// given folds counts its lexicon again.
     pub(crate) fn for_tuning(
         from: &Path,
         compute: &Compute,
         material: &mut Material,
         settings: &Settings,
         report: &mut dyn FnMut(Progress),
-    ) -> Result<Self> {
-        let Self { preparer: base, model, seen, .. } = Self::load(from)?;
+    ) -> Result<(Self, Arc<Examples>)> {
+        let first = Self::load(from)?;
+        let (is_pmi_drifter, folds) = (settings.model == ModelName::PmiDrifter, settings.pmi_drifter.folds);
+        let train = material.corpus.split(Split::Train);
+        let counted = train.iter().filter(|dialogue| first.trained_on(dialogue)).count();
+        if is_pmi_drifter && folds == 1 && counted * RARE_OVERLAP > train.len() {
+            let conflict = format!(
+                "its lexicon has counted {counted} of these training dialogues, and would give their replies away; \
+                 set `pmi_drifter.folds` to 5 to count a new one from these"
+            );
+            return Err(Error::Unsuited { path: from.to_owned(), conflicts: vec![conflict] });
+        }
+        let Self { preparer: base, model, seen, .. } = first;
         let Speaker::Network(model) = model else {
             let conflict = "it steers a pretrained model, and has no weights of its own".into();
             return Err(Error::Unsuited { path: from.to_owned(), conflicts: vec![conflict] });
@@ -80,7 +102,7 @@ impl Run {
         let encoder = joined(&base.encoder, own).map_err(Error::file(from))?;
         let [known, words] = [&base.encoder, &encoder].map(|encoder| encoder.vocabulary().len());
         report(Progress::Inherited { tokenizer: ours, words, new_words: words - known });
-        Ok(Self {
+        let mut run = Self {
             preparer: Preparer { settings: settings.clone(), encoder, ..base },
             model: compute.place(model.with_more_words(words - known, settings.seed)?)?.into(),
             reverse: None,
@@ -88,7 +110,12 @@ impl Run {
             data: Some(corpus.path().to_owned()),
             background: corpus.split(Split::Train)[0].background.clone(),
             seen: Seen::new(corpus).and(&seen),
-        })
+        };
+        let examples = Examples::of(&run, corpus);
+        if is_pmi_drifter && folds > 1 {
+            run.preparer.lexicon = Some(new_words::lexicon(settings, run.encoder(), examples.train.0.iter()));
+        }
+        Ok((run, examples.into()))
     }
 }
 

@@ -6,6 +6,7 @@ mod storage;
 use ndarray::Array2;
 use wadai_corpus::WordId;
 
+use crate::Settings;
 use crate::vectors::{WordVectors, length};
 
 /// The nearest words by cosine, for every word of a vocabulary.
@@ -41,6 +42,11 @@ impl Neighbours {
     pub fn of(&self, word: WordId) -> &[WordId] {
         let row = self.table.chunks(self.per_word.max(1)).nth(word.index());
         row.filter(|row| row[0] != WordId::PAD).unwrap_or_default()
+    }
+
+    /// The drift words that `topic` brings: its neighbours past [`Settings::distance`].
+    pub fn brought_by(&self, topic: WordId, settings: &Settings) -> &[WordId] {
+        self.of(topic).get(settings.distance..).unwrap_or_default()
     }
 
     /// The size of the vocabulary that the table was made for.

@@ -79,10 +79,21 @@ fn shared_settings(plan: &Plan, model: ModelName) -> Result<Settings> {
     Ok(Settings::from_keys(&plan.shared.clone().with("model", model)?)?.without_unused())
 }
 
+/// The same for the judge, which starts from no run, and has predicted words even if no model does.
+fn judge_settings(plan: &Plan, model: ModelName) -> Result<Settings> {
+    let mut keys = plan.shared.clone().with("model", model)?;
+    keys.take("from");
+    let mut settings = Settings::from_keys(&keys)?.without_unused();
+    if settings.lexicon.predicted_words == 0 {
+        settings.lexicon = Default::default();
+    }
+    Ok(settings)
+}
+
 impl Lineup {
     pub fn new(plan: &Plan) -> Result<Self> {
         let judge =
-            [shared_settings(plan, ModelName::TopicDrifter)?, shared_settings(plan, ModelName::PmiReward)?];
+            [judge_settings(plan, ModelName::TopicDrifter)?, judge_settings(plan, ModelName::PmiReward)?];
         judge.iter().try_for_each(Settings::validate)?;
         let mut lineup = Self {
             contenders: Vec::new(),

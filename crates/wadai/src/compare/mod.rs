@@ -37,6 +37,7 @@ pub use folder::CompareFolder;
 pub use plan::{Claim, External, Plan, Sweep, System};
 pub use results::{Comparison, Example, Finding, Kind, Row, SweepRows, Trial, Verdict};
 
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
 use lineup::{Contender, Lineup};
@@ -48,7 +49,7 @@ use yardsticks::Yardstick;
 
 use crate::judge::Exam;
 use crate::material::Material;
-use crate::{Compute, DecodingChoices, Error, Judge, Progress, Result, evenly_spaced};
+use crate::{Compute, DecodingChoices, Error, Judge, Progress, Result, Run, evenly_spaced};
 
 /// News from a comparison.
 #[derive(Clone, Copy, Debug)]
@@ -79,15 +80,30 @@ impl Plan {
         Ok(Lineup::new(self)?.unused(choices))
     }
 
-    /// The dialogues to score, and their split.
-    fn dialogues_of(&self, corpus: &Corpus) -> Result<(Vec<Dialogue>, Split)> {
+    /// The dialogues to score, and their split. Held-out ones are none that a row's first run has learnt.
+    fn dialogues_of(&self, corpus: &Corpus, lineup: &Lineup) -> Result<(Vec<Dialogue>, Split)> {
         let split = self.split.unwrap_or(Split::Test);
-        match corpus.split(split) {
-            [] => Err(Error::file(corpus.path())(format!(
+        let mut all = Vec::from_iter(corpus.split(split));
+        if all.is_empty() {
+            return Err(Error::file(corpus.path())(format!(
                 "the {split} split is empty; choose another with --split"
-            ))),
-            all => Ok((evenly_spaced(all, self.dialogues.unwrap_or(usize::MAX)).cloned().collect(), split)),
+            )));
         }
+        let firsts =
+            BTreeSet::from_iter(lineup.contenders.iter().filter_map(|row| row.settings.from.as_ref()));
+        for from in firsts.into_iter().filter(|_| split != Split::Train) {
+            let first = Run::load(from)?;
+            all.retain(|dialogue| !first.trained_on(dialogue));
+            if all.is_empty() {
+                return Err(Error::file(from)(format!(
+                    "this run has learnt every dialogue of the {split} split"
+                )));
+            }
+        }
+        Ok((
+            evenly_spaced(&all, self.dialogues.unwrap_or(usize::MAX)).map(|&each| each.clone()).collect(),
+            split,
+        ))
     }
 }
 
@@ -95,7 +111,8 @@ impl CompareFolder {
     /// Writes the examples that `plan` scores, for other systems to reply to, and gives their number:
     /// `prompts.jsonl` has a dialogue a line, and `references.txt` a real reply a line.
     pub fn export(&self, plan: &Plan, corpus: &Corpus, compute: &Compute) -> Result<usize> {
-        let ([drifter, rewarded], (dialogues, _)) = (Lineup::new(plan)?.judge, plan.dialogues_of(corpus)?);
+        let lineup = Lineup::new(plan)?;
+        let ((dialogues, _), [drifter, rewarded]) = (plan.dialogues_of(corpus, &lineup)?, lineup.judge);
         let judge = Judge::fit(&mut Material::new(corpus, &compute.cache), &drifter, &rewarded)?;
         let exam = Exam::new(&judge, &dialogues, plan.examples)?;
         examples::export(self, &exam, &dialogues, &examples::describe(&exam, &dialogues))?;
@@ -112,7 +129,8 @@ impl CompareFolder {
         stop: &AtomicBool,
         mut report: impl FnMut(News),
     ) -> Result<Comparison> {
-        let (lineup, (dialogues, split)) = (Lineup::new(plan)?, plan.dialogues_of(corpus)?);
+        let lineup = Lineup::new(plan)?;
+        let (dialogues, split) = plan.dialogues_of(corpus, &lineup)?;
         let ([drifter, rewarded], mut material) = (&lineup.judge, Material::new(corpus, &compute.cache));
         let judge = Judge::fit(&mut material, drifter, rewarded)?;
         let exam = &Exam::new(&judge, &dialogues, plan.examples)?;

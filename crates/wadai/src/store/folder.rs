@@ -134,7 +134,7 @@ impl RunFolder {
             return checkpoints::remove_all_but(&self.path, 0).map(|()| run);
         }
 
-        let examples = examples.unwrap_or_else(|| Examples::new(run.encoder(), corpus).into());
+        let examples = examples.unwrap_or_else(|| Examples::of(&run, corpus).into());
         run.with_training(group, &examples, |training, group| {
             let mut checkpoints = Checkpoints::restore(&self.path, &manifest, training, &mut report)?;
             training.join(group)?;

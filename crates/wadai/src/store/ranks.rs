@@ -55,7 +55,7 @@ impl Run {
         if run.change_in(corpus).is_some() {
             return Err(Error::file(corpus.path())("these dialogues or their facts are not those of rank 0"));
         }
-        let examples = Examples::new(run.encoder(), corpus);
+        let examples = Examples::of(&run, corpus);
         run.with_training(group, &examples, |training, group| {
             training.join(group)?;
             while training.advance()?.is_some() && !must_stop(group, stop) {}

@@ -53,6 +53,7 @@ impl Run {
     /// let run = wadai::Run::from_files(&[
     ///     ("run.json", include_bytes!("bot/run.json")),
     ///     ("encoder.json", include_bytes!("bot/encoder.json")),
+    ///     ("lexicon.safetensors", include_bytes!("bot/lexicon.safetensors")),
     ///     ("neighbours.safetensors", include_bytes!("bot/neighbours.safetensors")),
     ///     ("weights.safetensors", include_bytes!("bot/weights.safetensors")),
     /// ])?;

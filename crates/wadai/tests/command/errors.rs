@@ -28,7 +28,7 @@ fn bad_options_are_named() {
         ("train data.jsonl --out new --epoks 1", "--epoks"),
         ("train data.jsonl --out new --epochs 0", "`epochs` must be at least 1"),
         ("train data.jsonl --out new --model gpt", "topic-drifter, pmi-reward"),
-        ("train data.jsonl --out new --alpha 0.5", "topic-drifter has no reward"),
+        ("train data.jsonl --out new --model topic-drifter --alpha 0.5", "topic-drifter has no reward"),
         ("train data.jsonl --out new --model pmi-reward --alpha 2", "`alpha` must be from 0 to 1"),
         ("train data.jsonl --out new --model pmi-reward --config rare.toml", "nothing to reward"),
         ("train data.jsonl --out new --vectors absent.txt", "absent.txt: "),

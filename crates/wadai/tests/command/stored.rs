@@ -26,7 +26,7 @@ fn version_1_runs_score_as_they_did_when_saved() {
 
 #[test]
 fn a_version_1_checkpoint_resumes() {
-    let resume = "train run-v1/en.jsonl --config run-v1/drifter.toml --out run-v1/drifter --resume";
+    let resume = "train run-v1/en.jsonl --config run-v1/drifter.toml --model topic-drifter --out run-v1/drifter --resume";
     let (result, notes) = folder().succeed(resume, "");
     assert!(notes.contains("steps already done") && result.contains("finished after 200 steps"), "{notes}");
 }

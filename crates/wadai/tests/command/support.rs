@@ -26,7 +26,7 @@ impl Folder {
     /// With a tiny Topic Drifter in `run`.
     pub fn with_run() -> Self {
         let folder = Self::new();
-        folder.stdout("train data.jsonl --config tiny.toml --out run");
+        folder.stdout("train data.jsonl --config tiny.toml --model topic-drifter --out run");
         folder
     }
 

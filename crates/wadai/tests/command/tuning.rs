@@ -21,8 +21,10 @@ fn words_weights_and_tables_carry_over() {
     for model in ["topic-drifter", "pmi-drifter", "pmi-reward", "kg-s2s"] {
         let folder = folder(&format!("--model {model} --max-steps 30 --set training.learning_rate=0.02"));
         // With no new word and next to no learning, it is the same model.
-        folder
-            .stdout("train data.jsonl --from run --out same --max-steps 1 --set training.learning_rate=1e-9");
+        let folds = if model == "pmi-drifter" { 5 } else { 1 };
+        folder.stdout(&format!(
+            "train data.jsonl --from run --out same --max-steps 1 --set training.learning_rate=1e-9 --set pmi_drifter.folds={folds}"
+        ));
         folder
             .stdout("train few.jsonl --from run --out wider --max-steps 1 --set training.learning_rate=1e-9");
         let [before, same, wider] = ["run", "same", "wider"].map(|run| {
@@ -61,7 +63,7 @@ fn new_words_are_learnt_from_an_export_that_a_settings_file_names() {
 
 #[test]
 fn conflicts_are_named() {
-    let folder = folder("--seed 1");
+    let folder = folder("--model topic-drifter");
     for (options, expected) in [
         ("--model s2s", "`model` was \"topic-drifter\" and is now \"s2s\""),
         ("--set hidden=9", "`hidden` was 8"),
@@ -95,4 +97,20 @@ fn a_stopped_tuning_resumes_to_the_same_weights() -> wadai::Result<()> {
     }
     assert!(folder.read("stopped/weights.safetensors") == folder.read("whole/weights.safetensors"));
     Ok(())
+}
+
+#[test]
+fn what_the_first_run_learnt_is_not_foretold_validated_or_scored() {
+    let folder = Folder::new();
+    let all = String::from_utf8(folder.read("data.jsonl")).unwrap();
+    folder.write("whole/train.jsonl", all);
+    folder.stdout("train whole --config tiny.toml --model pmi-drifter --out run");
+    let tune = "train data.jsonl --from run --max-steps 1 --out tuned";
+    folder.assert_fails(tune, "would give their replies away");
+    let history = folder.json(&format!("{tune} --set pmi_drifter.folds=5"));
+    assert!(history["epochs"][0]["perplexity"].is_null(), "{history}");
+    folder.assert_fails(
+        "compare data.jsonl --models pmi-drifter --set from=run --out compared",
+        "has learnt every dialogue of the test split",
+    );
 }

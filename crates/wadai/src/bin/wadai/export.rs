@@ -30,7 +30,9 @@ impl Export {
             ));
         }
         if run.keeps_facts() {
-            warn("warning: the text of --facts is left out, so give --facts when the export replies");
+            warn(
+                "warning: the text of --facts is left out, so give --facts when the export replies; its words are in the vocabulary",
+            );
         }
         let folder = self.out.display().to_string();
         output.print(&json!({"folder": folder}), |out| {

@@ -11,7 +11,7 @@ use wadai::{ModelName, Overrides, Run, Settings};
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct SettingsOptions {
-    /// topic-drifter (the default), pmi-reward, pmi-drifter, s2s, kg-s2s, pgn, kg-pgn, pretrained, or reverse for MMI
+    /// pmi-drifter (the default), topic-drifter, pmi-reward, s2s, kg-s2s, pgn, kg-pgn, pretrained, or reverse for MMI
     #[arg(long, value_name = "NAME")]
     pub model: Option<ModelName>,
     /// For pretrained: a folder or hf:OWNER/NAME [default: hf:HuggingFaceTB/SmolLM2-135M-Instruct]
