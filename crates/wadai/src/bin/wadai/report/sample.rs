@@ -46,7 +46,7 @@ pub fn comparison() -> Comparison {
 
 fn applies(measure: Measure, name: &str, kind: Kind) -> bool {
     match (measure, name) {
-        (PredictedWordUse, _) => false,
+        (PredictedWordUse | UnsteeredPerplexity, _) => false,
         _ if measure >= PredictorF1 => name == "majority-class" || name.starts_with("topic-drifter"),
         _ if measure >= DriftF1 => name != "references",
         (_, "majority-class") => false,
