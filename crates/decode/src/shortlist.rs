@@ -1,9 +1,8 @@
 //! The best k of a stream of candidates.
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use crate::Candidate;
+use crate::{Candidate, TokenId};
 
 /// Keeps the best `k` candidates offered, in any order; the lower id wins a tie.
 ///
@@ -37,7 +36,7 @@ impl Shortlist {
         if self.worst_on_top.len() < self.k {
             return f32::NEG_INFINITY;
         }
-        self.worst_on_top.peek().map_or(f32::INFINITY, |worst| worst.0.log_prob)
+        self.worst_on_top.peek().map_or(f32::INFINITY, |worst| worst.candidate().log_prob)
     }
 
     /// Keeps `candidate` if it is among the best so far. An impossible one (`-inf`) is never kept.
@@ -50,38 +49,46 @@ impl Shortlist {
         if candidate.log_prob.is_nan() {
             candidate.log_prob = f32::INFINITY;
         }
+        let ranked = Ranked::new(candidate);
         if self.worst_on_top.len() < self.k {
-            self.worst_on_top.push(Ranked(candidate));
+            self.worst_on_top.push(ranked);
         } else if let Some(mut worst) = self.worst_on_top.peek_mut()
-            && Ranked(candidate) < *worst
+            && ranked < *worst
         {
-            *worst = Ranked(candidate);
+            *worst = ranked;
         }
     }
 
     /// The candidates kept, best first.
     pub fn into_sorted(self) -> Vec<Candidate> {
-        self.worst_on_top.into_sorted_vec().into_iter().map(|ranked| ranked.0).collect()
+        let mut kept = self.worst_on_top.into_vec();
+        kept.sort_unstable();
+        kept.into_iter().map(Ranked::candidate).collect()
     }
 }
 
-/// A candidate that is not NaN, ordered best first.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Ranked(Candidate);
+/// A candidate that is not NaN, as one integer that orders best first: the log-probability, then the token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Ranked(u64);
 
-impl Eq for Ranked {}
-
-impl Ord for Ranked {
+impl Ranked {
     #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        let by_log_prob = other.0.log_prob.partial_cmp(&self.0.log_prob).unwrap_or(Ordering::Equal);
-        by_log_prob.then(self.0.token.cmp(&other.0.token))
+    fn new(Candidate { token, log_prob }: Candidate) -> Self {
+        // Adding zero makes -0 the same as 0.
+        Self(u64::from(Self::flip((log_prob + 0.).to_bits())) << 32 | u64::from(token.0))
     }
-}
 
-impl PartialOrd for Ranked {
     #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+    fn candidate(self) -> Candidate {
+        Candidate {
+            token: TokenId(self.0 as u32),
+            log_prob: f32::from_bits(Self::flip((self.0 >> 32) as u32)),
+        }
+    }
+
+    /// The bits of negative floats already rise as they fall. This does the same for the rest, and undoes itself.
+    #[inline]
+    fn flip(bits: u32) -> u32 {
+        if bits >> 31 == 0 { bits ^ (u32::MAX >> 1) } else { bits }
     }
 }
