@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example generate -- distilbert/distilgpt2 "The best thing about cats is" --beams 4`
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -40,6 +40,7 @@ fn main() -> Result<()> {
     let prefix = model.tokenizer().encode(&options.prompt)?;
     let (mut out, mut written) = (io::stdout(), Ok(()));
     model.stream(&settings, &Prompt { prefix: &prefix, ..Prompt::default() }, |text| {
+        let text = if out.is_terminal() { wadai::printable(text) } else { text.into() };
         written = write!(out, "{text}").and_then(|()| out.flush());
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;

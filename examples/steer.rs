@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Parser;
 use wadai::corpus::{Corpus, Dialogue};
-
 use wadai::{ModelName, Overrides, Run};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/dialogues.jsonl");
@@ -42,7 +41,7 @@ fn main() -> Result<()> {
                 println!("  topic words   {}", reply.topic_words.join(" "));
                 println!("  drift words   {}", reply.drift_words.join(" "));
             }
-            println!("  drift {drift:<7} {}", reply.text);
+            println!("  drift {drift:<7} {}", wadai::printable(reply.text));
         }
     }
     Ok(())

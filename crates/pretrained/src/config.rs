@@ -98,7 +98,7 @@ fn activation(name: &str) -> Result<Activation> {
     }
 }
 
-/// Here and below, a key that is left out has transformers' default.
+/// Here and below, a key that is left out has transformers' default for GPT-2 or Llama.
 #[derive(Deserialize)]
 struct Gpt2 {
     vocab_size: usize,

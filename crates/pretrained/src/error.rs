@@ -25,7 +25,7 @@ pub enum Error {
         cause: String,
     },
     /// The architecture, or one of its options, is not implemented.
-    #[error("{what} {found} is not supported, only {supported}")]
+    #[error("{what} {} is not supported, only {supported}", found.escape_debug())]
     Unsupported {
         /// The key in `config.json`.
         what: &'static str,

@@ -5,20 +5,26 @@ use std::path::Path;
 use rayon::prelude::*;
 use wadai_kernels::Panels;
 
-use crate::Result;
 use crate::config::{Config, Family};
 use crate::layers::{FeedForward, Linear, Norm};
 use crate::network::{Block, Network, Positions};
 use crate::rotary::Rotary;
 use crate::weights::Weights;
+use crate::{Error, Result};
 
 pub(crate) fn network(folder: &Path) -> Result<Network> {
     let (config, weights) = (Config::read(folder)?, Weights::open(folder)?);
     let loader = Loader { config: &config, weights };
-    let (embeddings, norm) = match config.family {
-        Family::Gpt2 => ("wte", "ln_f"),
-        Family::Llama(_) => ("embed_tokens", "norm"),
+    let (embeddings, norm, one_layer_more) = match config.family {
+        Family::Gpt2 => ("wte", "ln_f", format!("h.{}.ln_1.weight", config.layers)),
+        Family::Llama(_) => {
+            ("embed_tokens", "norm", format!("layers.{}.input_layernorm.weight", config.layers))
+        }
     };
+    if loader.weights.has(&one_layer_more) {
+        let cause = format!("the weights have more layers than the {} of config.json", config.layers);
+        return Err(Error::file(folder, cause));
+    }
     // The last layer first: it shows cheaply that there are as many as the config says.
     let last = loader.block(config.layers - 1)?;
     let (embeddings, blocks) = rayon::join(

@@ -11,7 +11,7 @@ use wadai_decode::{Hypothesis, Prompt, Search, Settings, SpecialTokens, TokenId,
 use crate::config::Marks;
 use crate::network::{Network, Text};
 use crate::session::{bundles, in_pool};
-use crate::{Message, Result, Session, Tokenizer, files, load};
+use crate::{Error, Message, Result, Session, Tokenizer, files, load};
 
 /// Tokens whose logits are held at once in scoring.
 const TOKENS_SCORED_TOGETHER: usize = 48;
@@ -32,7 +32,10 @@ impl LanguageModel {
         files::check_architecture(folder)?;
         let Marks { start, end } = Marks::read(folder)?;
         let (network, tokenizer) = rayon::join(|| load::network(folder), || Tokenizer::load(folder, start));
-        Ok(Self { network: network?, tokenizer: tokenizer?, end })
+        let network = network?;
+        let unknown_end = |error| Error::file(folder, format!("eos_token_id: {error}"));
+        network.check_tokens(&end).map_err(unknown_end)?;
+        Ok(Self { network, tokenizer: tokenizer?, end })
     }
 
     /// Turns text and conversations into prompts, and tokens into text.
@@ -85,9 +88,7 @@ impl LanguageModel {
             None => ControlFlow::Continue(()),
         };
         while search.step(&mut session)? {
-            // A token may end within a character.
-            let text = self.tokenizer.decode(search.settled(0))?;
-            if show_rest(text.trim_end_matches(char::REPLACEMENT_CHARACTER)).is_break() {
+            if show_rest(&self.tokenizer.decode(search.settled(0))?).is_break() {
                 return Ok(search.finish().concat());
             }
         }
@@ -123,7 +124,6 @@ impl LanguageModel {
     /// Refuses what would fail later, before any work is done.
     fn session(&self, settings: &Settings, prompts: &[Prompt<'_>]) -> Result<Session<'_>> {
         settings.validate()?;
-
         self.read(&Vec::from_iter(prompts.iter().map(|prompt| prompt.prefix)), settings.max_length)
     }
 

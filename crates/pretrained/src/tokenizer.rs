@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
 use wadai_decode::TokenId;
 
 use crate::bonus::Edges;
@@ -59,11 +60,31 @@ impl Tokenizer {
         self.tokens(&self.template.as_ref().ok_or(Error::NoChatTemplate)?.render(conversation)?, false)
     }
 
-    /// The text of a continuation, with any space that it starts with, and without special tokens.
+    /// The text of a continuation, with any space that it starts with, and without special tokens. A last
+    /// character that lacks some of its bytes is left out.
     pub fn decode(&self, tokens: &[TokenId]) -> Result<String> {
+        Ok(self.text(tokens)?.trim_end_matches(char::REPLACEMENT_CHARACTER).into())
+    }
+
+    fn text(&self, tokens: &[TokenId]) -> Result<String> {
         let ids = Vec::from_iter(self.anchor.iter().chain(tokens).map(|token| token.0));
         let text = self.inner.decode(&ids, true).map_err(|cause| Error::Tokenizer(cause.to_string()))?;
         Ok(text.trim_start().strip_prefix(ANCHOR).unwrap_or(&text).into())
+    }
+
+    /// `text` with a space in the place of each special token, so that it cannot pose as part of a chat template.
+    pub fn plain(&self, text: &str) -> String {
+        let added = self.inner.get_added_vocabulary().get_added_tokens_decoder();
+        let mut special = Vec::from_iter(added.iter().filter(|(_, token)| token.special));
+        special.sort_unstable_by_key(|&(id, _)| id);
+        special.iter().fold(text.into(), |text, (_, token)| text.replace(&token.content, " "))
+    }
+
+    /// Every token whose text holds `character`, with that text.
+    pub fn tokens_with(&self, character: char) -> Vec<(TokenId, String)> {
+        let tokens = (0..self.inner.get_vocab_size(true) as u32).into_par_iter().map(TokenId);
+        let texts = tokens.filter_map(|token| Some((token, self.text(&[token]).ok()?)));
+        texts.filter(|(_, text)| text.contains(character)).collect()
     }
 
     /// The tokens of a word or phrase: as written, in lower case, capitalised and with each word capitalised, and
@@ -87,7 +108,7 @@ impl Tokenizer {
 
     /// A constraint that adds each word's bonus to the log-probability of a reply that says it.
     pub fn word_bonus<'w>(&self, words: impl IntoIterator<Item = (&'w str, f32)>) -> Result<WordBonus<'_>> {
-        let text = |id| self.decode(&[TokenId(id)]).unwrap_or_default();
+        let text = |id| self.text(&[TokenId(id)]).unwrap_or_default();
         let mut bonus =
             WordBonus::new(self.edges.get_or_init(|| Edges::new(self.inner.get_vocab_size(true), text)));
         for (word, amount) in words {

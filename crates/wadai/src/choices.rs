@@ -1,5 +1,7 @@
 //! Decoding as options and settings files name it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use wadai_decode::{BeamSearch, Method, Mmi, Pooling, Sampling};
 
@@ -14,6 +16,7 @@ const MMI: Mmi = Mmi { lambda: 0.7, word_reward: 0., pooling: Pooling::Mean };
 const SAMPLES: usize = 8;
 const SPECIFIC_TOP_K: usize = 300;
 const SPECIFICITY: f32 = 0.2;
+const AGREEMENT: f32 = 0.;
 
 /// A way to choose words, by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +90,8 @@ choices! {
     samples: usize, SEVERAL_DRAWS, (long, value_name = "N");
     /// What specific adds for each bit of a reply's PMI with its prompt (default: 0.2)
     specificity: f32, ONLY_SPECIFIC, (long, value_name = "X", allow_negative_numbers = true);
+    /// What specific adds for a reply's overlap with the other draws, which is from 0 to 1 (default: 0)
+    agreement: f32, ONLY_SPECIFIC, (long, value_name = "X", allow_negative_numbers = true);
     /// How many replies a beam follows at once (default: 5, and 20 for mmi)
     beams: usize, SEARCHES, (long, value_name = "N");
     /// Divide the beam into this many groups that avoid each other's words (default: 1)
@@ -117,6 +122,8 @@ choices! {
     drift: Drift, ANY, (long, value_name = "HOW");
     /// Words that every reply is led to say
     towards: Words, ANY, (long, value_name = "A,B", value_parser = words);
+    /// Words or phrases, each with what a reply gains by it in log-probability
+    boost: Bonuses, ANY, (long, value_name = "A=X,B=X", value_parser = bonuses);
     /// Words or phrases that no reply says
     avoid: Words, ANY, (long, value_name = "A,B", value_parser = words);
     /// Words or phrases that end a reply
@@ -125,10 +132,20 @@ choices! {
 
 /// Under another name, lest clap take an option's one list for many options.
 type Words = Vec<String>;
+type Bonuses = BTreeMap<String, f32>;
 
 #[cfg(feature = "cli")]
 fn words(list: &str) -> std::result::Result<Words, std::convert::Infallible> {
     Ok(list.split([',', '、', '，']).map(String::from).collect())
+}
+
+#[cfg(feature = "cli")]
+fn bonuses(list: &str) -> std::result::Result<Bonuses, &'static str> {
+    let bonus = |item: String| {
+        let (phrase, bonus) = item.rsplit_once('=')?;
+        Some((phrase.into(), bonus.trim().parse().ok()?))
+    };
+    words(list).into_iter().flatten().map(bonus).collect::<Option<_>>().ok_or("each must be WORD=NUMBER")
 }
 
 #[cfg(feature = "cli")]
@@ -183,6 +200,7 @@ impl DecodingChoices {
         let steering = Steering {
             drift: self.drift.unwrap_or_default(),
             towards: self.towards.clone().unwrap_or_default(),
+            boost: self.boost.clone().unwrap_or_default(),
             avoid: self.avoid.clone().unwrap_or_default(),
             stop: self.stop.clone().unwrap_or_default(),
             fresh_words: self.fresh_words.unwrap_or(method == Specific),
@@ -232,6 +250,7 @@ impl DecodingChoices {
             Mbr => Some(Reranking::Consensus),
             Specific => Some(Reranking::Specific {
                 specificity: self.specificity.unwrap_or(SPECIFICITY),
+                agreement: self.agreement.unwrap_or(AGREEMENT),
                 word_reward: self.word_reward.unwrap_or(0.),
             }),
             MethodName::Greedy | Beam | TopK | Sample => None,

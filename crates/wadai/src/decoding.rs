@@ -43,12 +43,17 @@ impl Decoding {
         if self.search.max_length > Self::MAX_LENGTH {
             return Err(Error::Setting(format!("a reply may be at most {} words long", Self::MAX_LENGTH)));
         }
+        if !self.steering.boost.values().all(|bonus| bonus.abs() <= 100.) {
+            return Err(Error::Setting("a boost must be from -100 to 100".into()));
+        }
         match self.reranking {
             Some(Reranking::Mmi(mmi)) => mmi.validate()?,
-            Some(Reranking::Specific { specificity, word_reward })
-                if !(specificity + word_reward).is_finite() =>
+            Some(Reranking::Specific { specificity, agreement, word_reward })
+                if !(specificity + agreement + word_reward).is_finite() =>
             {
-                return Err(Error::Setting("`specificity` and `word_reward` must be finite".into()));
+                return Err(Error::Setting(
+                    "`specificity`, `agreement` and `word_reward` must be finite".into(),
+                ));
             }
             _ => {}
         }
@@ -108,8 +113,11 @@ impl fmt::Display for Decoding {
                 }
             }
             Some(Reranking::Consensus) => write!(formatter, ", the consensus of {samples}")?,
-            Some(Reranking::Specific { specificity, word_reward }) => {
-                write!(formatter, ", the best of {samples} at {specificity} a bit and {word_reward} a word")?;
+            Some(Reranking::Specific { specificity, agreement, word_reward }) => {
+                write!(
+                    formatter,
+                    ", the best of {samples} at {specificity} a bit, {agreement} for agreement and {word_reward} a word"
+                )?;
             }
             None => {}
         }

@@ -46,7 +46,7 @@ pub use measure::{Measure, Measures};
 pub use model_name::ModelName;
 pub use new_words::PmiDrifterSettings;
 pub use overrides::Overrides;
-pub use reply::Reply;
+pub use reply::{Alternatives, Reply};
 pub use rerank::Reranking;
 pub use run::Run;
 pub use settings::{LexiconSettings, Settings};
@@ -66,4 +66,17 @@ pub use {
 pub fn evenly_spaced<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
     let count = count.min(items.len());
     (0..count).map(move |at| &items[(2 * at + 1) * items.len() / (2 * count)])
+}
+
+/// Escapes the control characters in text that may come from a user's file or a model, lest they drive the terminal.
+pub fn printable(text: impl std::fmt::Display) -> String {
+    let mut printable = String::new();
+    for character in text.to_string().chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
 }

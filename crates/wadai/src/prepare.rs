@@ -267,14 +267,14 @@ mod tests {
     fn one_training_example_in_ten_loses_its_facts_and_a_drift_word_has_evidence() {
         let pair = |number: usize| [["cat", "milk"], ["rain", "snow"]][number % 2];
         let dialogues =
-            Vec::from_iter((0..20).map(|number| Dialogue::new(pair(number)).with_facts(["a fact"])));
+            Vec::from_iter((0..20).map(|number| Dialogue::new(pair(number)).with_facts(["a dog"])));
         let (samples, spell) = prepared(ModelName::PmiDrifter, &dialogues);
         let factless = samples.iter().enumerate().filter(|(_, sample)| sample.facts.is_empty());
         assert_eq!(
             Vec::from_iter(factless.map(|(place, sample)| (place, spell(&sample.reply)))),
             [9, 19].map(|place| (place, "snow <eos>".into()))
         );
-        // Milk follows a cat with a PMI of one bit, and a dog never does.
+        // Milk follows a cat with a PMI of one bit.
         assert_eq!(spell(&samples[0].context_drift), "milk");
         assert_eq!(samples[0].drift_evidence[0][1..], [2f32.ln(), 0.5]);
     }

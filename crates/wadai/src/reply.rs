@@ -28,6 +28,9 @@ pub struct Reply {
     pub predicted_words: Vec<String>,
 }
 
+/// Replies to one prompt, each with its log-probability.
+pub type Alternatives = Vec<(Reply, f32)>;
+
 impl Run {
     /// The model's own decoding: for `pmi-drifter` the most specific of several draws, and for the others the
     /// Topic Drifter paper's draw from the best 10 words. A reply has at least one word and no bigram twice, and
@@ -48,6 +51,21 @@ impl Run {
     pub fn reply(&self, dialogues: &[Dialogue], decoding: &Decoding) -> Result<(Vec<Reply>, ExampleReport)> {
         let (prompts, report) = self.preparer.encoder.prompts(&self.with_background(dialogues));
         Ok((self.describe_all(&self.best(dialogues, &prompts, decoding)?, &prompts), report))
+    }
+
+    /// For each dialogue, all the replies of the search, before any reranking and in its order, each with its
+    /// log-probability. A beam's `n_best` or a draw's `samples` says how many.
+    pub fn alternatives(
+        &self,
+        dialogues: &[Dialogue],
+        decoding: &Decoding,
+    ) -> Result<(Vec<Alternatives>, ExampleReport)> {
+        let (prompts, report) = self.preparer.encoder.prompts(&self.with_background(dialogues));
+        let describe = |(list, prompt): (Vec<Candidate>, _)| {
+            list.iter().map(|reply| (self.describe(reply, prompt), reply.forward.log_prob)).collect()
+        };
+        let lists = self.n_best(dialogues, &prompts, decoding)?;
+        Ok((lists.into_iter().zip(&prompts).map(describe).collect(), report))
     }
 
     /// A reply for each of the `examples`, which were made from `dialogues`.

@@ -18,6 +18,8 @@ pub enum Reranking {
     Specific {
         /// The weight of the reply's [sentence-level PMI](wadai_pmi_lexicon::Lexicon::specificity).
         specificity: f32,
+        /// The weight of its mean overlap with the others, from 0 to 1, as [`Consensus`](Self::Consensus) has it.
+        agreement: f32,
         /// Added for each word.
         word_reward: f32,
     },
@@ -69,14 +71,21 @@ pub(crate) fn best(list: &[Candidate], reranking: Option<Reranking>) -> &Candida
         Reranking::Consensus => {
             min_bayes_risk(&Vec::from_iter(list.iter().map(ngrams)), |a, b| overlap(a, b))
         }
-        Reranking::Specific { specificity, word_reward } => {
-            let score = |reply: &Candidate| {
+        Reranking::Specific { specificity, agreement, word_reward } => {
+            let all = Vec::from_iter(list.iter().map(ngrams));
+            let rank = |(reply, own): (&Candidate, &Vec<_>)| {
                 let fluency = reply.forward.log_prob / reply.forward.tokens.max(1) as f32;
-                fluency + specificity * reply.specificity + word_reward * reply.words.len() as f32
+                let others = all.iter().map(|other| overlap(own, other)).sum::<f64>() - overlap(own, own);
+                let shared = others as f32 / (list.len() - 1).max(1) as f32;
+                let length = reply.words.len() as f32;
+                // A reply that ran into the limit on length stops in mid-sentence.
+                (
+                    reply.has_ended(),
+                    fluency + specificity * reply.specificity + agreement * shared + word_reward * length,
+                )
             };
-            // A reply that ran into the limit on length stops in mid-sentence.
-            let rank = |place: usize| (list[place].has_ended(), score(&list[place]));
-            (0..list.len()).reduce(|best, next| if rank(next) > rank(best) { next } else { best })
+            let ranks = Vec::from_iter(list.iter().zip(&all).map(rank));
+            (0..list.len()).reduce(|best, next| if ranks[next] > ranks[best] { next } else { best })
         }
     });
     &list[place.unwrap_or(0)]
@@ -120,9 +129,14 @@ mod tests {
             reply(&[7, 8, 9, 10], -4., 0.),
         ];
         let length = |list: &[_], reranking| best(list, Some(reranking)).words.len();
-        let specific = |specificity, word_reward| Reranking::Specific { specificity, word_reward };
+        let specific =
+            |specificity, word_reward| Reranking::Specific { specificity, agreement: 0., word_reward };
         let all = [specific(0., 0.), specific(0.5, 0.), Reranking::Consensus, specific(0., 2.)];
         assert_eq!(all.map(|reranking| length(&list, reranking)), [1, 2, 3, 4]);
+        assert_eq!(
+            length(&list, Reranking::Specific { specificity: 0., agreement: 100., word_reward: 0. }),
+            3
+        );
         list[3].forward.tokens -= 1;
         assert_eq!(length(&list, specific(0., 5.)), 3, "the longest was cut off");
     }

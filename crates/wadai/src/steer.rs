@@ -1,5 +1,6 @@
 //! What a reply must say or leave unsaid, as constraints on the search.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -7,7 +8,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 use wadai_corpus::{Encoder, Example, WordId};
-use wadai_decode::{BannedSequences, Constraint, Effects, History, StopSequences, TokenId};
+use wadai_decode::{BannedSequences, Boost, Boosts, Constraint, Effects, History, StopSequences, TokenId};
 use wadai_models::{Sample, Seed};
 
 use crate::new_words::Stems;
@@ -86,6 +87,8 @@ pub struct Steering {
     pub drift: Drift,
     /// Every reply is led to say each of these words, which the vocabulary must have unless the model is pretrained.
     pub towards: Vec<String>,
+    /// What a reply gains in log-probability, once, by each of these words or phrases. It may be negative.
+    pub boost: BTreeMap<String, f32>,
     /// No reply says any of these words or phrases.
     pub avoid: Vec<String>,
     /// A reply ends once it has said one of these.
@@ -98,6 +101,7 @@ pub struct Steering {
 pub(crate) struct Rules<'a> {
     /// The reply must hold a word of each.
     wishes: Vec<Vec<TokenId>>,
+    boosts: Boosts,
     banned: BannedSequences,
     stops: StopSequences,
     stems: Option<&'a Stems>,
@@ -148,13 +152,23 @@ impl Steering {
             wish.retain(|&word| !banned.iter().any(|phrase| *phrase == [word]));
         }
         wishes.retain(|wish| !wish.is_empty());
+        let boost =
+            |(phrase, &bonus)| Boost { spellings: phrases(std::slice::from_ref(phrase)), bonus, once: true };
+        let boosts = Boosts(self.boost.iter().map(boost).collect());
         let stems = self.fresh_words.then(|| preparer.stems());
-        Rules { wishes, banned: BannedSequences(banned), stops: StopSequences(phrases(&self.stop)), stems }
+        Rules {
+            wishes,
+            boosts,
+            banned: BannedSequences(banned),
+            stops: StopSequences(phrases(&self.stop)),
+            stems,
+        }
     }
 }
 
 impl Constraint for Rules<'_> {
     fn apply(&self, history: History, next: &mut Effects) {
+        self.boosts.apply(history, next);
         self.banned.apply(history, next);
         self.stops.apply(history, next);
         let reply = history.reply;

@@ -1,6 +1,6 @@
 //! Downloads through hf-hub, with what it lacks: `HF_HUB_OFFLINE`, a time limit, and the cache as a fallback.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, iter, thread};
@@ -17,15 +17,29 @@ const RETRIES: usize = 2;
 /// For the hub's first answer, unless `HF_HUB_ETAG_TIMEOUT` gives another number.
 const TIMEOUT_SECONDS: u64 = 10;
 
-/// The file `name`, or the folder `name` with its `wanted` files.
-pub(super) fn fetch(name: &str, wanted: Option<&[&str]>) -> Result<PathBuf, Problem> {
+/// The file `name`, or the folder `name` with its `wanted` files, or with only the first if `suits` refuses that.
+pub(super) fn fetch(
+    name: &str,
+    wanted: Option<&[&str]>,
+    suits: &dyn Fn(&Path) -> bool,
+) -> Result<PathBuf, Problem> {
     let name = Name::parse(name).ok_or(Problem::BadName)?;
     if wanted.is_none() && name.path.is_empty() {
         return Err(Problem::NoFileNamed);
     }
     let repository = connect(&name)?;
     let online = if is_offline() { Err(Problem::Offline) } else { reach(&repository, name.revision) };
-    match online.and_then(|()| download(&repository, &name, wanted, false)) {
+    let fetched = online.and_then(|commit| {
+        // Asking by commit leaves the cache pointing at its last whole copy until the new one is whole too.
+        if let (Some([first, ..]), Some(revision)) = (wanted, commit.as_deref()) {
+            let folder = download(&repository, &Name { revision, ..name }, Some(&[first]), false)?;
+            if !suits(&folder) {
+                return Ok(folder);
+            }
+        }
+        download(&repository, &name, wanted, false)
+    });
+    match fetched {
         Err(problem @ (Problem::Offline | Problem::Unreachable(_))) => {
             download(&repository, &name, wanted, true).map_err(|_| problem)
         }
@@ -47,13 +61,13 @@ fn is_offline() -> bool {
     env::var("HF_HUB_OFFLINE").is_ok_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
 }
 
-/// Asks whether the repository is there. A network that drops packets would otherwise be waited on for minutes.
-fn reach(repository: &Repository, revision: &str) -> Result<(), Problem> {
+/// Asks for the commit of `revision`. A network that drops packets would otherwise be waited on for minutes.
+fn reach(repository: &Repository, revision: &str) -> Result<Option<String>, Problem> {
     let seconds = env::var("HF_HUB_ETAG_TIMEOUT").ok().and_then(|text| text.parse().ok());
     let seconds = seconds.unwrap_or(TIMEOUT_SECONDS);
     let (repository, revision, (sender, answer)) = (repository.clone(), revision.to_owned(), mpsc::channel());
     thread::spawn(move || {
-        _ = sender.send(repository.info().revision(revision).send().map(drop).map_err(problem))
+        _ = sender.send(repository.info().revision(revision).send().map(|info| info.sha).map_err(problem))
     });
     let silence = |_| Err(Problem::Unreachable(format!("no answer in {seconds} s")));
     answer.recv_timeout(Duration::from_secs(seconds)).unwrap_or_else(silence)

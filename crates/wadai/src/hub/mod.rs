@@ -72,22 +72,27 @@ pub fn is_name(path: impl AsRef<Path>) -> bool {
 
 /// The local path of one file, which is fetched if `path` is a name on the hub.
 pub fn file(path: impl AsRef<Path>) -> Result<PathBuf> {
-    locate(path.as_ref(), None)
+    locate(path.as_ref(), None, &|_| true)
 }
 
 /// The local path of a folder. If `path` is a name on the hub, those of the `wanted` files that it has are
 /// fetched, all from one commit. They may hold `*`. The first must exist, and is a plain name.
 pub fn folder(path: impl AsRef<Path>, wanted: &[&str]) -> Result<PathBuf> {
-    locate(path.as_ref(), Some(wanted))
+    folder_if(path.as_ref(), wanted, &|_| true)
 }
 
-fn locate(path: &Path, wanted: Option<&[&str]>) -> Result<PathBuf> {
+/// The same, but that no more than the first file is fetched unless the folder `suits` with that alone.
+pub(crate) fn folder_if(path: &Path, wanted: &[&str], suits: &dyn Fn(&Path) -> bool) -> Result<PathBuf> {
+    locate(path, Some(wanted), suits)
+}
+
+fn locate(path: &Path, wanted: Option<&[&str]>, suits: &dyn Fn(&Path) -> bool) -> Result<PathBuf> {
     let text = path.to_string_lossy();
     let Some(name) = text.strip_prefix(PREFIX) else { return Ok(path.to_owned()) };
-    fetch(name, wanted).map_err(|problem| Error::Hub { name: text.into_owned(), problem })
+    fetch(name, wanted, suits).map_err(|problem| Error::Hub { name: text.into_owned(), problem })
 }
 
 #[cfg(not(feature = "hub"))]
-fn fetch(_: &str, _: Option<&[&str]>) -> std::result::Result<PathBuf, Problem> {
+fn fetch(_: &str, _: Option<&[&str]>, _: &dyn Fn(&Path) -> bool) -> std::result::Result<PathBuf, Problem> {
     Err(Problem::NotBuilt)
 }

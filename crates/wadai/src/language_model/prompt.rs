@@ -15,12 +15,26 @@ pub(super) struct Scene {
 
 impl Scene {
     /// The turns and facts that `example` has of `dialogue`.
-    pub fn new(encoder: &Encoder, dialogue: &Dialogue, example: &Example) -> Self {
-        let said = dialogue.turns[..example.turn()].iter().rev().map(|turn| kept(encoder, turn));
+    pub fn new(encoder: &Encoder, tokenizer: &Tokenizer, dialogue: &Dialogue, example: &Example) -> Self {
+        let said =
+            dialogue.turns[..example.turn()].iter().rev().map(|turn| tokenizer.plain(&kept(encoder, turn)));
         let mut turns =
             Vec::from_iter(said.filter(|turn| !turn.is_empty()).take(encoder.settings().context_turns));
         turns.reverse();
-        Self { facts: example.facts().iter().map(|fact| encoder.decode(fact, example)).collect(), turns }
+        let facts =
+            example.facts().iter().map(|fact| tokenizer.plain(&encoder.decode(fact, example))).collect();
+        Self { facts, turns }
+    }
+
+    /// Drops the oldest turn, or else the worst fact, or else the end of the only turn. False if nothing is left.
+    pub fn shorten(&mut self) -> bool {
+        if self.turns.len() > 1 {
+            self.turns.remove(0);
+        } else if self.facts.pop().is_none() {
+            let Some(turn) = self.turns.first_mut().filter(|turn| !turn.is_empty()) else { return false };
+            turn.truncate(turn.floor_char_boundary(turn.len() * 3 / 4));
+        }
+        true
     }
 
     /// The prompt for the next turn, which asks for any `words`.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use wadai_corpus::{Dialogue, Example, WordId};
-use wadai_decode::{Hypothesis, Prompt, Scored, SpecialTokens, TokenId, search};
+use wadai_decode::{Hypothesis, Prompt, Scored, SpecialTokens, StopSequences, TokenId, search};
 use wadai_models::Sample;
 use wadai_pretrained::{LanguageModel, WordBonus, files};
 
@@ -23,9 +23,8 @@ const PROMPTS_AT_ONCE: usize = 16;
 /// weights are fetched for a model that could not be run.
 pub fn load_language_model(name: impl AsRef<Path>) -> Result<LanguageModel> {
     let name = resolved(name.as_ref(), Path::new(""));
-
-    files::check_architecture(&hub::folder(&name, &[files::CONFIG])?).map_err(blame(&name))?;
-    LanguageModel::load(hub::folder(&name, &files::ALL)?).map_err(blame(&name))
+    let folder = hub::folder_if(&name, &files::ALL, &|folder| files::check_architecture(folder).is_ok())?;
+    LanguageModel::load(folder).map_err(blame(&name))
 }
 
 fn blame(name: &Path) -> impl Fn(wadai_pretrained::Error) -> Error {
@@ -37,12 +36,13 @@ pub(crate) struct Pretrained {
     settings: PretrainedSettings,
     /// A reply is one line, so a line feed ends it too.
     end: Vec<TokenId>,
+    /// So does any other token that holds one, but its text before the line feed is kept.
+    line_ends: StopSequences,
 }
 
 /// An example, made ready for the search.
 struct Request<'a> {
     prompt: Vec<TokenId>,
-
     conversation: Vec<TokenId>,
     bonus: WordBonus<'a>,
     seed: u64,
@@ -53,10 +53,15 @@ type Spoken<T> = wadai_pretrained::Result<T>;
 impl Pretrained {
     pub fn load(settings: &PretrainedSettings) -> Result<Self> {
         let model = load_language_model(&settings.model)?;
-        let line_ends = ["\n", "\n\n"].map(|text| model.tokenizer().encode_continuation(text));
-        let line_ends = line_ends.into_iter().flatten().filter(|tokens| tokens.len() == 1).flatten();
-        let end = line_ends.chain(model.special_tokens().end.iter().copied()).collect();
-        Ok(Self { model, settings: settings.clone(), end })
+        let (blank, others): (Vec<_>, Vec<_>) = model
+            .tokenizer()
+            .tokens_with('\n')
+            .into_iter()
+            .partition(|(_, text)| text.trim_start_matches([' ', '\r']).starts_with('\n'));
+        let end =
+            blank.iter().map(|&(token, _)| token).chain(model.special_tokens().end.iter().copied()).collect();
+        let line_ends = StopSequences(others.iter().map(|&(token, _)| vec![token]).collect());
+        Ok(Self { model, settings: settings.clone(), end, line_ends })
     }
 
     /// Each example's candidates. The examples were made from `dialogues`.
@@ -84,12 +89,9 @@ impl Pretrained {
         let tokenizer = self.model.tokenizer();
         let space = if tokenizer.has_chat_template() { "" } else { " " };
         let score = |(example, reply): (&Example, &&str)| {
-            let scene = Scene::new(&preparer.encoder, &dialogues[example.dialogue()], example);
-            let prompt = scene.prompt(tokenizer, &self.settings.instructions, &[])?;
-            let scores = self
-                .model
-                .score(&[(&prompt, &tokenizer.encode_continuation(&format!("{space}{reply}"))?)])?
-                .concat();
+            let scene = Scene::new(&preparer.encoder, tokenizer, &dialogues[example.dialogue()], example);
+            let reply = tokenizer.encode_continuation(&format!("{space}{reply}"))?;
+            let scores = self.model.score(&[(&self.prompt(scene, &[], reply.len())?, &reply)])?.concat();
             Ok((scores.iter().copied().map(f64::from).sum(), scores.len()))
         };
         examples.iter().zip(replies).map(score).collect::<Spoken<_>>().map_err(blame(&self.settings.model))
@@ -111,7 +113,7 @@ impl Pretrained {
             seed: *seed,
             prefix: &[],
             context: conversation,
-            constraints: vec![&rules, bonus],
+            constraints: vec![&rules, bonus, &self.line_ends],
         });
         let texts = Vec::from_iter(requests.iter().map(|request| &request.prompt[..]));
         let mut session = self.model.read(&texts, decoding.search.max_length)?;
@@ -130,18 +132,29 @@ impl Pretrained {
         example: &Example,
         decoding: &Decoding,
     ) -> Spoken<Request<'_>> {
-        let (tokenizer, scene) = (self.model.tokenizer(), Scene::new(&preparer.encoder, dialogue, example));
+        let tokenizer = self.model.tokenizer();
+        let scene = Scene::new(&preparer.encoder, tokenizer, dialogue, example);
         let (mut words, mut named) = (self.words(preparer, example, decoding.steering.drift), Vec::new());
         if self.settings.words_in_prompt {
             named.extend(words.drain(..).filter(|&(_, bonus)| bonus > 0.).map(|(word, _)| word));
         }
-
+        words.extend(decoding.steering.boost.iter().map(|(phrase, &bonus)| (phrase.as_str(), bonus)));
         Ok(Request {
-            prompt: scene.prompt(tokenizer, &self.settings.instructions, &named)?,
             conversation: tokenizer.encode_continuation(&format!(" {}", scene.turns.join(" ")))?,
+            prompt: self.prompt(scene, &named, decoding.search.max_length)?,
             bonus: tokenizer.word_bonus(words)?,
             seed: Sample::from(example).seed(decoding.seed).0,
         })
+    }
+
+    /// As much of `scene` as leaves room for a reply of this `length`.
+    fn prompt(&self, mut scene: Scene, words: &[&str], length: usize) -> Spoken<Vec<TokenId>> {
+        loop {
+            let prompt = scene.prompt(self.model.tokenizer(), &self.settings.instructions, words)?;
+            if prompt.len().saturating_add(length) <= self.model.context_length() || !scene.shorten() {
+                return Ok(prompt);
+            }
+        }
     }
 
     /// The words to steer towards, each once, with their bonuses.
@@ -173,7 +186,8 @@ impl Pretrained {
         hypothesis: &Hypothesis,
     ) -> Spoken<Candidate> {
         let Hypothesis { tokens, steps, log_prob, ended, .. } = hypothesis;
-        let text = one_line(&self.model.tokenizer().decode(tokens)?);
+        let text = self.model.tokenizer().decode(tokens)?;
+        let text = one_line(text.trim_start().lines().next().unwrap_or_default());
         let id = |word: &String| example.id(word, preparer.encoder.vocabulary()).unwrap_or(WordId::UNK);
         let words = preparer.encoder.tokenizer().tokenize(&text).iter().map(id).collect();
         let (forward, written) =

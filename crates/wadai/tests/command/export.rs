@@ -34,7 +34,10 @@ fn an_export_replies_alike_and_holds_nothing_private() {
 
     let (run, shared) = (files(&folder, "run"), files(&folder, "shared"));
     let names = Vec::from_iter(shared.iter().map(|(name, _)| name.as_str())).join(" ");
-    assert_eq!(names, "README.md encoder.json neighbours.safetensors run.json weights.safetensors");
+    assert_eq!(
+        names,
+        "README.md encoder.json lexicon.safetensors neighbours.safetensors run.json weights.safetensors"
+    );
     let manifest: Value = serde_json::from_slice(&folder.read("run/run.json")).unwrap();
     let home = folder.path("").file_name().unwrap().display().to_string();
     let fingerprints = folder.read("run/trained-on.safetensors");

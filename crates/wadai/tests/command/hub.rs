@@ -21,6 +21,8 @@ enum Mode {
     Answering,
     HangingUp,
     Silent,
+    /// Has a new commit, and fails on its weights.
+    Updating,
 }
 
 /// Serves each folder of `hub/me` as a repository. `private` needs the token, and `gated` refuses it.
@@ -44,7 +46,9 @@ impl Hub {
                 let request = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
                 let mut state = state.lock().unwrap();
                 match state.0 {
-                    Mode::Answering => answer(stream, &request, &root),
+                    Mode::Answering => answer(stream, &request, &root, COMMIT),
+                    Mode::Updating if request.contains("safetensors") => {}
+                    Mode::Updating => answer(stream, &request, &root, &COMMIT.replace('0', "f")),
                     Mode::HangingUp => {}
                     Mode::Silent => waiting.push(stream),
                 }
@@ -79,7 +83,7 @@ impl Hub {
     }
 }
 
-fn answer(mut stream: TcpStream, request: &str, root: &Path) {
+fn answer(mut stream: TcpStream, request: &str, root: &Path, commit: &str) {
     let url = request.split([' ', '?']).nth(1).unwrap_or_default();
     let parts = Vec::from_iter(url.trim_start_matches("/api/models").splitn(6, '/'));
     let [_, _, name, action, _, ref path @ ..] = parts[..] else { return };
@@ -87,7 +91,7 @@ fn answer(mut stream: TcpStream, request: &str, root: &Path) {
     let (status, body) = match action {
         // Errors repeat the request, token and all, as a careless proxy might.
         _ if !repository.exists() || name == "private" && !request.contains(TOKEN) => (401, request.into()),
-        "revision" => (200, json!({"id": name, "sha": COMMIT}).to_string().into()),
+        "revision" => (200, json!({"id": name, "sha": commit}).to_string().into()),
         "tree" => {
             let entry = |path| json!({"type": "file", "oid": "0", "size": 0, "path": path});
             (200, json!(Vec::from_iter(list(&repository, "").into_iter().map(entry))).to_string().into())
@@ -97,7 +101,7 @@ fn answer(mut stream: TcpStream, request: &str, root: &Path) {
     };
     let (length, tag) = (body.len(), xxh3_128(&body));
     let headers = format!(
-        "Content-Length: {length}\r\nETag: \"{tag:x}\"\r\nX-Repo-Commit: {COMMIT}\r\nConnection: close"
+        "Content-Length: {length}\r\nETag: \"{tag:x}\"\r\nX-Repo-Commit: {commit}\r\nConnection: close"
     );
     _ = write!(stream, "HTTP/1.1 {status} -\r\n{headers}\r\n\r\n");
     _ = stream.write_all(if request.starts_with("HEAD") { &[] } else { &body });
@@ -208,7 +212,9 @@ fn a_language_model_is_fetched_only_if_it_can_be_run_and_then_works_offline() {
 
     assert_eq!(hub.run(&train("me/llama"), &[]).unwrap(), "run: ready to steer hf:me/llama\n");
     let reply = hub.run("reply run prompts.txt", &[]).unwrap();
-    hub.state.lock().unwrap().0 = Mode::HangingUp;
-    assert_eq!(hub.run("reply run prompts.txt", &[]).unwrap(), reply);
+    for mode in [Mode::Updating, Mode::HangingUp] {
+        hub.state.lock().unwrap().0 = mode;
+        assert_eq!(hub.run("reply run prompts.txt", &[]).unwrap(), reply);
+    }
     hub.assert_fails(&format!("{} --overwrite", train("me/other")), &[], "the hub cannot be reached");
 }

@@ -129,3 +129,28 @@ fn what_cannot_be_run_is_named() {
     folder.write("prompts.txt", "Hello.");
     folder.assert_fails("reply run prompts.txt --max-length 160", "past the model's limit of 160");
 }
+
+#[test]
+fn a_turn_too_long_for_the_model_is_cut_and_a_reply_ends_on_a_whole_character() {
+    let prompts = format!("Hello.\n{}\n{}\n", "zq".repeat(2000), "話題".repeat(500));
+    for folder in ["llama", "gpt2"].map(steering) {
+        let replies = folder.succeed("reply run --decode sample --n-best 20", &prompts).0;
+        assert_eq!(replies.lines().count(), 3);
+        assert!(replies.split(['\t', '\n']).all(|reply| !reply.ends_with(char::REPLACEMENT_CHARACTER)));
+    }
+}
+
+#[test]
+fn a_config_that_does_not_fit_the_weights_is_refused() {
+    let folder = steering("llama");
+    let config: Value = serde_json::from_slice(&folder.read("models/tiny/config.json")).unwrap();
+    folder.write("models/tiny/generation_config.json", "{}");
+    for (key, value, expected) in
+        [("num_hidden_layers", 1, "more layers"), ("eos_token_id", 99_999, "eos_token_id")]
+    {
+        let mut config = config.clone();
+        config[key] = value.into();
+        folder.write("models/tiny/config.json", config.to_string());
+        folder.assert_fails("reply run", expected);
+    }
+}

@@ -32,8 +32,28 @@ fn a_trained_pmi_drifter() {
     let folder = trained();
     drifts_as_often_as_it_is_told(&folder);
     says_and_avoids_the_words_given(&folder);
+    boosts_a_phrase_and_lists_alternatives(&folder);
     explains_every_word(&folder);
     chats(&folder);
+}
+
+fn boosts_a_phrase_and_lists_alternatives(folder: &Folder) {
+    let reply =
+        |options: &str| folder.succeed(&format!("reply run --decode {options}"), "Where is the aurora?").0;
+    assert!(
+        !reply("greedy").contains("violin")
+            && reply("greedy --boost violin=50").matches("violin").count() == 1
+    );
+    assert!(reply("greedy --boost violin?=50,the=-1").contains("violin?"));
+    folder.assert_fails("reply run --boost violin", "WORD=NUMBER");
+
+    let (best, three) = (reply("beam"), reply("beam --n-best 3"));
+    let mut three = Vec::from_iter(three.trim_end().split('\t'));
+    assert_eq!(three[0], best.trim_end());
+    three.dedup();
+    assert_eq!(three.len(), 3);
+    let drawn: Value = serde_json::from_str(&reply("top-k --n-best 4 --json")).unwrap();
+    assert_eq!([list(&drawn, "replies").len(), list(&drawn, "log_probs").len()], [4, 4]);
 }
 
 fn drifts_as_often_as_it_is_told(folder: &Folder) {

@@ -104,6 +104,12 @@ fn what_the_first_run_learnt_is_not_foretold_validated_or_scored() {
     let folder = Folder::new();
     let all = String::from_utf8(folder.read("data.jsonl")).unwrap();
     folder.write("whole/train.jsonl", all);
+    for split in ["valid", "test"] {
+        folder.write(
+            &format!("whole/{split}.jsonl"),
+            format!("{{\"turns\": [\"Is this {split}?\", \"It is.\"]}}"),
+        );
+    }
     folder.stdout("train whole --config tiny.toml --model pmi-drifter --out run");
     let tune = "train data.jsonl --from run --max-steps 1 --out tuned";
     folder.assert_fails(tune, "would give their replies away");

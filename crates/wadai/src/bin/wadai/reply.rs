@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::Args;
+use serde_json::json;
 use wadai::corpus::{Dialogue, ExampleReport, ReadReport, read_prompts};
+use wadai::decode::Method;
 use wadai::models::Precision;
 use wadai::{Compute, Decoding, Run};
 
@@ -22,6 +24,9 @@ pub struct Reply {
     run: PathBuf,
     /// A prompt a line: plain text, or a dialogue as JSON [default: standard input]
     input: Option<PathBuf>,
+    /// Give a beam's best N replies, or N draws, on each line, between tabs and with no reranking
+    #[arg(long, value_name = "N")]
+    n_best: Option<usize>,
     #[command(flatten)]
     device: DeviceOption,
     #[command(flatten)]
@@ -38,7 +43,17 @@ impl Reply {
             Some(path) => Box::new(File::open(path).map_err(|error| anyhow!("{}: {error}", path.display()))?),
             None => Box::new(io::stdin()),
         };
-        let (run, decoding) = self.decoding.open(&self.run, &compute)?;
+        let (run, mut decoding) = self.decoding.open(&self.run, &compute)?;
+        if let Some(count) = self.n_best {
+            match &mut decoding.search.method {
+                Method::Beam(beam) => (beam.n_best, beam.width) = (count, beam.width.max(count)),
+                Method::Sample(sampling) => sampling.samples = count,
+                Method::Greedy => bail!("--n-best needs a beam or draws, not greedy search"),
+            }
+            decoding.reranking = None;
+            run.check(&decoding)?;
+        }
+        let answer = if self.n_best.is_some() { answer_many } else { answer };
         let (facts, encoding) = (self.text.facts_for(&run)?, self.text.encoding);
         let typed = file.is_none() && io::stdin().is_terminal();
         let batch_size = if typed { 1 } else { decoding.batch_size };
@@ -84,4 +99,20 @@ fn answer(
         .iter()
         .try_for_each(|reply| output.print(reply, |out| writeln!(out, "{}", reply.text)))
         .map(|()| report)
+}
+
+fn answer_many(
+    run: &Run,
+    prompts: &[Dialogue],
+    decoding: &Decoding,
+    output: &mut Output,
+) -> Result<ExampleReport> {
+    let (lists, report) = run.alternatives(prompts, decoding)?;
+    for list in lists {
+        let (texts, log_probs): (Vec<_>, Vec<_>) =
+            list.into_iter().map(|(reply, log_prob)| (reply.text, log_prob)).unzip();
+        let line = json!({"reply": texts.first(), "replies": texts, "log_probs": log_probs});
+        output.print(&line, |out| writeln!(out, "{}", texts.join("\t")))?;
+    }
+    Ok(report)
 }
