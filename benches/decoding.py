@@ -17,7 +17,7 @@ import transformers
 from timing import output, print_header, print_row, ratio, spread
 from transformers.modeling_outputs import CausalLMOutputWithPast
 
-CRITERION = "cargo bench --bench decoding --features peers -- --output-format bencher ^tensor/".split()
+CRITERION = "cargo bench -p wadai-benches --bench decoding --features peers -- --output-format bencher ^tensor/".split()
 RESULT = re.compile(r"test tensor/(\S+)/(\d+)/(\d+)/(\S+) \.\.\. bench: +([\d,]+) ns")
 STEPS, BEAMS, END = 20, 5, 1
 SECONDS_PER_CASE = 3

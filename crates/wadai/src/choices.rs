@@ -14,9 +14,10 @@ const BEAMS: usize = 5;
 const MMI_BEAMS: usize = 20;
 const MMI: Mmi = Mmi { lambda: 0.7, word_reward: 0., pooling: Pooling::Mean };
 const SAMPLES: usize = 8;
-const SPECIFIC_TOP_K: usize = 300;
-const SPECIFICITY: f32 = 0.2;
-const AGREEMENT: f32 = 0.;
+const SPECIFIC_TOP_K: usize = 100;
+const SPECIFICITY: f32 = 0.25;
+const AGREEMENT: f32 = 20.;
+const SPECIFIC_WORD_REWARD: f32 = -0.05;
 
 /// A way to choose words, by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,7 +79,7 @@ const ONLY_SPECIFIC: Option<Users> = Some((&[Specific], "specific"));
 choices! {
     /// How a reply is chosen (default: top-k, and specific for pmi-drifter)
     method: MethodName, ANY, (long = "decode", ignore_case = true);
-    /// How many words a draw is among (default: 10, and 300 for specific)
+    /// How many words a draw is among (default: 10, and 100 for specific)
     top_k: usize, SHORTLISTS, (long, value_name = "N");
     /// Below 1 sharpens a draw, and above 1 flattens it (default: 1)
     temperature: f32, DRAWS, (long, value_name = "X");
@@ -88,9 +89,9 @@ choices! {
     min_p: f32, DRAWS, (long, value_name = "X");
     /// How many replies mbr and specific choose from (default: 8)
     samples: usize, SEVERAL_DRAWS, (long, value_name = "N");
-    /// What specific adds for each bit of a reply's PMI with its prompt (default: 0.2)
+    /// What specific adds for each bit of a reply's PMI with its prompt (default: 0.25)
     specificity: f32, ONLY_SPECIFIC, (long, value_name = "X", allow_negative_numbers = true);
-    /// What specific adds for a reply's overlap with the other draws, which is from 0 to 1 (default: 0)
+    /// What specific adds for a reply's overlap with the other draws, which is from 0 to 1 (default: 20)
     agreement: f32, ONLY_SPECIFIC, (long, value_name = "X", allow_negative_numbers = true);
     /// How many replies a beam follows at once (default: 5, and 20 for mmi)
     beams: usize, SEARCHES, (long, value_name = "N");
@@ -104,7 +105,7 @@ choices! {
     lambda: f32, ONLY_MMI, (long, value_name = "X");
     /// Whether mmi takes the sum or the mean of the words' log-probabilities (default: mean)
     pooling: Pooling, ONLY_MMI, (long, value_name = "sum|mean", value_parser = pooling);
-    /// What is added to a reply's score for each word (default: 0)
+    /// What is added to a reply's score for each word (default: 0, and -0.05 for specific)
     word_reward: f32, REWARDS, (long, value_name = "X", allow_negative_numbers = true);
     /// No run of N words occurs twice in a reply; 0 allows repeats (default: 2)
     no_repeat_ngram: usize, ANY, (long, value_name = "N");
@@ -251,7 +252,7 @@ impl DecodingChoices {
             Specific => Some(Reranking::Specific {
                 specificity: self.specificity.unwrap_or(SPECIFICITY),
                 agreement: self.agreement.unwrap_or(AGREEMENT),
-                word_reward: self.word_reward.unwrap_or(0.),
+                word_reward: self.word_reward.unwrap_or(SPECIFIC_WORD_REWARD),
             }),
             MethodName::Greedy | Beam | TopK | Sample => None,
         }

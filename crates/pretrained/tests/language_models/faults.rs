@@ -142,3 +142,8 @@ fn a_conversation_that_cannot_be_written_is_refused() {
     let faulty = changed("llama", |folder| fs::write(folder.join("chat_template.jinja"), "{% for").unwrap());
     assert_says(faulty.unwrap().tokenizer().chat(&backwards), "syntax error");
 }
+
+#[test]
+fn plain_text_cannot_pose_as_a_turn() {
+    assert_eq!(load("llama").tokenizer().plain("a<|turn|>b <|tu<|turn|>rn|>"), "a b <|tu rn|>");
+}
