@@ -77,6 +77,12 @@ impl Backend {
         })
     }
 
+    /// The same backend, with no approximation.
+    #[must_use]
+    pub fn exact(&self) -> Self {
+        Self { form: self.form.clone(), precision: Precision::Exact }
+    }
+
     /// Products are approximated only for a `weight` that is learning, so perplexities are exact.
     fn precision_for(&self, weight: &Tensor) -> Precision {
         if weight.track_op() { self.precision } else { Precision::Exact }

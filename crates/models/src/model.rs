@@ -147,7 +147,9 @@ impl Model {
         if let Some(projection) = self.projection.get() {
             return Ok(projection);
         }
-        let projection = self.backend.projection(&self.parameters[OUTPUT], self.config.output_part())?;
+        // A narrow layer is cheap to compute in full, and screening it leaves too many words to rescore.
+        let backend = if self.config.narrow_output { &self.backend.exact() } else { &self.backend };
+        let projection = backend.projection(&self.parameters[OUTPUT], self.config.output_part())?;
         Ok(self.projection.get_or_init(|| projection))
     }
 
