@@ -13,9 +13,11 @@ fn folder() -> Folder {
 #[test]
 fn version_1_runs_score_as_they_did_when_saved() {
     let folder = folder();
-    for (run, data, word, perplexity) in
-        [("drifter", "en.jsonl", "the", 30.5417), ("reward", "ja.jsonl", "猫", 3.56054)]
-    {
+    for (run, data, word, perplexity) in [
+        ("drifter", "en.jsonl", "the", 30.5417),
+        ("reward", "ja.jsonl", "猫", 3.56054),
+        ("joined", "en.jsonl", "the", 21.8902),
+    ] {
         let scores = folder.json(&format!("eval run-v1/{run} run-v1/{data} --split valid"));
         assert!((scores["perplexity"].as_f64().unwrap() / perplexity - 1.).abs() < 1e-4, "{run}: {scores}");
         assert!(folder.json(&format!("neighbours run-v1/{run} {word}"))[0]["word"].is_string());
