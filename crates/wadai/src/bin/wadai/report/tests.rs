@@ -214,13 +214,13 @@ fn the_variety_plot_has_a_curve_for_each_sweep_and_a_dot_for_people() {
     let (name, svg) = &files[0];
     assert_eq!(name, "variety.svg");
     let points = |name: &str| {
-        let series = svg.split("<g ").find(|series| series.contains(&format!(">{name}</text>")));
-        series.map(|series| series.matches("<circle").count())
+        let entry = svg.split("<g ").find(|group| group.contains(&format!("● {name}</text>")))?;
+        let class = entry.split('>').next()?;
+        svg.split("<g ").find(|group| group.starts_with(class)).map(|group| group.matches("<circle").count())
     };
-    assert_eq!(
-        ["topic-drifter, by neighbours", "references", "random"].map(points),
-        [Some(5), Some(1), None]
-    );
+    let names = ["topic-drifter, sweeping neighbours", "s2s", "random"];
+    assert_eq!(names.map(points), [Some(5), Some(1), None]);
+    assert!(svg.contains("● references"));
     assert!(files.iter().any(|(name, _)| name == "sweep2-own_drift_share.svg"));
     assert!(
         super::svg_files(&awkward())

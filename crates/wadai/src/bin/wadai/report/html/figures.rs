@@ -53,7 +53,7 @@ fn variety_plot(comparison: &Comparison) -> Plot {
     let is_swept = |row: &Row| comparison.sweeps.iter().any(|sweep| sweep.rows.contains(&row.name));
     let is_dot = |row: &&Row| row.name == REFERENCES || row.kind != Kind::Yardstick && !is_swept(row);
     let curves = comparison.sweeps.iter().map(|sweep| {
-        let name = format!("{}, by {}", sweep.of, sweep.setting.rsplit('.').next().unwrap_or_default());
+        let name = format!("{}, sweeping {}", sweep.of, sweep.setting.rsplit('.').next().unwrap_or_default());
         (name, Vec::from_iter(sweep_points(comparison, sweep).into_iter().map(|(_, row)| row)))
     });
     let dots = comparison.rows.iter().filter(is_dot).map(|row| (row.name.clone(), vec![row]));

@@ -31,7 +31,7 @@ pub struct Series {
     pub class: String,
     pub points: Vec<Point>,
     pub is_joined: bool,
-    /// Written beside its last point.
+    /// For the legend.
     pub name: Option<String>,
 }
 
@@ -42,12 +42,6 @@ pub struct Point {
     pub is_large: bool,
     /// What pointing at it shows.
     pub tip: String,
-}
-
-impl Series {
-    fn named_point(&self) -> Option<(&str, &Point)> {
-        self.name.as_deref().zip(self.points.iter().rfind(|point| point.is_finite()))
-    }
 }
 
 impl Point {
@@ -157,26 +151,40 @@ impl Frame<'_> {
         ((longest + 4.) * labels.len() as f64 > self.plot.size.0).then_some(longest)
     }
 
+    /// How far slanted labels reach, down and to the left.
+    fn slant(&self) -> f64 {
+        self.slanted_width().map_or(0., |width| width * std::f64::consts::FRAC_1_SQRT_2)
+    }
+
     /// The left, the top, the width and the height.
     fn bounds(&self) -> [f64; 4] {
         let (width, height) = self.plot.size;
-        let slant = self.slanted_width().map_or(0., |width| width * std::f64::consts::FRAC_1_SQRT_2);
+        let slant = self.slant();
         let left = (slant - self.x(0.) + 4.).max(8. * LETTER);
-        let name_ends = self.plot.series.iter().filter_map(|series| {
-            let (name, last) = series.named_point()?;
-            Some(self.x(last.place) + LETTER * (name.width() + 2) as f64)
-        });
-        [-left, -TOP, left + name_ends.fold(width, f64::max) + 4., TOP + height + 2. * LINE + 4. + slant]
+        let names = self.names().map(|(name, _)| LETTER * (name.width() + 5) as f64);
+        let height = (height + 2. * LINE + 4. + slant).max(LINE * self.names().count() as f64);
+        [-left, -TOP, left + width + names.fold(4., f64::max), TOP + height]
+    }
+
+    /// Each name of the legend, with its series's classes.
+    fn names(&self) -> impl Iterator<Item = (&String, &String)> {
+        let shown = self.plot.series.iter().filter(|series| series.points.iter().any(Point::is_finite));
+        shown.filter_map(|series| Some((series.name.as_ref()?, &series.class)))
     }
 
     fn contents(&self) -> Markup {
-        let [_, top, _, height] = self.bounds();
+        let slant = self.slant();
         html! {
             (self.grid())
             (self.place_labels())
-            text x=(self.plot.size.0 / 2.) y=(rounded(top + height - 6.)) text-anchor="middle" { (self.plot.across) }
+            text x=(self.plot.size.0 / 2.) y=(rounded(self.plot.size.1 + 2. * LINE + slant - 2.)) text-anchor="middle" { (self.plot.across) }
             @if let Some(level) = self.level { path.level d=(self.across(level)) {} }
             @for series in &self.plot.series { (self.series(series)) }
+            @for (line, (name, class)) in self.names().enumerate() {
+                g class={ "series " (class) } {
+                    text x=(self.plot.size.0 + 12.) y=(4. + LINE * line as f64) { "● " (name) }
+                }
+            }
         }
     }
 
@@ -220,9 +228,6 @@ impl Frame<'_> {
                     }
                     @let radius = if point.is_large { 3.5 } else { 1.6 };
                     circle cx=(x) cy=(self.y(point.estimate.value)) r=(radius) { title { (point.tip) } }
-                }
-                @if let Some((name, last)) = series.named_point() {
-                    text x=(self.x(last.place)) y=(self.y(last.estimate.value)) dx="7" dy="4" { (name) }
                 }
             }
         }
