@@ -187,7 +187,8 @@ impl Pretrained {
     ) -> Spoken<Candidate> {
         let Hypothesis { tokens, steps, log_prob, ended, .. } = hypothesis;
         let text = self.model.tokenizer().decode(tokens)?;
-        let text = one_line(text.trim_start().lines().next().unwrap_or_default());
+        let line = one_line(text.trim_start().lines().next().unwrap_or_default());
+        let text = line.trim_end_matches([' ', char::REPLACEMENT_CHARACTER]).to_owned();
         let id = |word: &String| example.id(word, preparer.encoder.vocabulary()).unwrap_or(WordId::UNK);
         let words = preparer.encoder.tokenizer().tokenize(&text).iter().map(id).collect();
         let (forward, written) =

@@ -197,7 +197,9 @@ fn each_papers_file_runs_whole_or_in_part_and_trains_its_model() {
     );
     assert_eq!(runs(&folder).len(), 12 + 3);
     folder.write("both.toml", include_str!("../../../../experiments/pmi-drifter.toml"));
-    assert_eq!(sizes(compare("--config both.toml")), [3 + 4 + 6, 1, 4]);
+    assert_eq!(sizes(compare("--config both.toml")), [3 + 12 + 6, 3, 4]);
+    folder.write("parts.toml", include_str!("../../../../experiments/pmi-drifter-parts.toml"));
+    assert_eq!(sizes(compare("--config parts.toml")), [15 + 6, 0, 0]);
     folder.stdout(&format!("train {tiny} --config reward.toml --out run"));
     assert!(text(folder.read("run/run.json")).contains("pmi-reward"));
 }
