@@ -25,7 +25,7 @@ pub enum Error {
         cause: String,
     },
     /// The architecture, or one of its options, is not implemented.
-    #[error("{what} {} is not supported, only {supported}", found.escape_debug())]
+    #[error("{what} {} is not supported, only {supported}", found.replace(char::is_control, "?"))]
     Unsupported {
         /// The key in `config.json`.
         what: &'static str,
