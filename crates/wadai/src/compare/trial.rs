@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use wadai_corpus::{Dialogue, Example, Split};
 use wadai_models::Seed;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::lineup::Contender;
 use super::{CompareFolder, Comparison, News, Trial};
@@ -66,7 +67,10 @@ impl Trials<'_> {
         let (all, unknown_share) = (examples.len(), unknown_share(&examples, &report));
         let examples = self.exam.share_of(examples);
         let share = if examples.len() < all { format!(" {}", examples.len()) } else { String::new() };
-        let scored = format!("{:x} {}{share}", self.material.corpus.checksum(split), dialogues.len());
+        // Their number does not tell which dialogues these are, since a fine-tuned row has some left out.
+        let which =
+            Vec::from_iter(dialogues.iter().flat_map(|dialogue| dialogue.fingerprint().to_le_bytes()));
+        let scored = format!("{:x} {:x}{share}", self.material.corpus.checksum(split), xxh3_128(&which));
         let lists = self.n_best((&run, &models), (&scored, dialogues, &examples), &decoding)?;
         let chosen = Vec::from_iter(lists.iter().map(|list| best(list, decoding.reranking).clone()));
         let words = chosen.iter().zip(&examples).map(|(reply, example)| reply.spell(run.encoder(), example));
