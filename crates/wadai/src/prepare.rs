@@ -96,12 +96,11 @@ impl Preparer {
         let (mut sample, topics) = (Sample::from(example), self.topics(example, folds));
         sample.drifts = topics.label(&sample.reply) == DriftLabel::Drift;
         if let Some(lexicon) = self.drift_lexicon(example, folds) {
-            let offered = drift_words(&topics);
             if self.settings.pmi_drifter.strict_label {
-                sample.drifts = sample.reply.iter().any(|word| offered.contains(word));
+                sample.drifts = sample.reply.iter().any(|&word| topics.is_drift_word(word));
             }
             sample.drift_evidence =
-                new_words::evidence(&offered, self.utterance(example), lexicon, &self.encoder);
+                new_words::evidence(&drift_words(&topics), self.utterance(example), lexicon, &self.encoder);
             sample.predicted.clone_from(&topics.context.drift_words);
         } else {
             sample.predicted = self.predicted(example);

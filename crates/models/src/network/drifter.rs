@@ -35,8 +35,9 @@ pub(super) struct DrifterMemory {
     /// `log(1 - p_td)` and `log p_td`, `[example, 2]`.
     pub drift_log_probs: Tensor,
     pub forecast: Option<Forecast>,
-    /// The part of its side's gate that each source gets, `[source × example]`.
-    portions: Tensor,
+    /// The part of its side's gate that each source gets, `[source × example]`. `None` where each source has
+    /// a gate of its own.
+    portions: Option<Tensor>,
 }
 
 impl Drifter {
@@ -81,7 +82,7 @@ impl Drifter {
             attention.key_with(embeddings.of(&text.words)?, &sources.evidence[side])
         };
         Ok(DrifterMemory {
-            portions: self.portions(sources, &drift_log_probs)?,
+            portions: forecast.is_none().then(|| self.portions(sources, &drift_log_probs)).transpose()?,
             drift_log_probs,
             forecast,
             facts: self.word_attention.key(facts)?,
@@ -108,7 +109,7 @@ impl Drifter {
         inputs: &[Tensor],
         steps: &Segments,
     ) -> Result<(LogGates, Tensor)> {
-        if memory.forecast.is_some() {
+        let Some(portions) = &memory.portions else {
             let log_drift = self
                 .backend
                 .select(&columns(&self.backend, &memory.drift_log_probs, &[1])?, steps.owners())?;
@@ -121,12 +122,12 @@ impl Drifter {
             )?;
             let shares = gates.of(&[1, 2, 3, 4])?.exp()?;
             return Ok((gates, shares));
-        }
+        };
         // l_c or l_f, times the source's portion.
         let gates = self.gates.open(inputs, None, sources, steps)?;
         let places =
             (0..4).flat_map(|source| steps.owners().map(move |example| source * steps.count() + example));
-        let shares = (gates.of(&[1, 2, 1, 2])?.exp()? * self.backend.select(&memory.portions, places)?)?;
+        let shares = (gates.of(&[1, 2, 1, 2])?.exp()? * self.backend.select(portions, places)?)?;
         Ok((gates, shares))
     }
 
